@@ -1,0 +1,56 @@
+# Needs Python 3.11 or later, Rust and make. Everything else is installed into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv
+NATIVE := engine/stg_engine/_native.abi3.so
+RUST := Cargo.toml Cargo.lock $(shell find rust protos/stg -name '*.rs' -o -name '*.toml' -o -name '*.proto')
+PROFILE ?= quick
+
+.PHONY: build test lint format generate constraints clean
+
+build: $(NATIVE)
+
+$(UV):
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/installed: pyproject.toml constraints.txt | $(UV)
+	$(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt \
+		--requirement pyproject.toml --group dev
+	touch $@
+
+$(NATIVE): .venv/installed $(RUST)
+	VIRTUAL_ENV=$(CURDIR)/.venv PATH="$(CURDIR)/$(BIN):$$PATH" \
+		maturin develop --quiet --uv --profile $(PROFILE)
+	touch $@
+
+test: build
+	$(BIN)/pytest $(ARGS)
+
+lint: build
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	cargo fmt --check
+	cargo clippy --quiet --all-targets -- -D warnings
+	$(BIN)/buf lint protos
+	$(BIN)/buf format --diff --exit-code protos
+	$(BIN)/python scripts/generate.py --check
+
+format: .venv/installed
+	$(BIN)/ruff check --fix-only --quiet
+	$(BIN)/ruff format --quiet
+	cargo fmt
+	$(BIN)/buf format --write protos
+
+# After a change to protos/.
+generate: .venv/installed
+	$(BIN)/python scripts/generate.py
+
+# After a change to the dependencies in pyproject.toml.
+constraints: | $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
+		--no-header --no-annotate pyproject.toml --output-file constraints.txt
+
+clean:
+	rm -rf .venv target $(NATIVE)

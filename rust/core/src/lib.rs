@@ -1,0 +1,3 @@
+//! One agent's memory: the graph, its text index, and the rules that change and rank it.
+
+pub mod proto;

@@ -1,0 +1,4 @@
+//! The private `stg_engine._native` module.
+
+#[pyo3::pymodule]
+mod _native {}
