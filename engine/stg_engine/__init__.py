@@ -1,0 +1,24 @@
+"""One agent's memory as a synchronous library."""
+
+from stg_api import StgError, StlError
+from stg_engine._agent import Agent, Caller
+from stg_engine._engine import STGEngine
+from stg_engine._handlers import HANDLERS, Detached
+from stg_engine._native import GravityJob, Statement, parse_stl
+from stg_engine._sqlite import SqliteStore
+from stg_engine._store import Store
+
+__all__ = [
+    "HANDLERS",
+    "Agent",
+    "Caller",
+    "Detached",
+    "GravityJob",
+    "STGEngine",
+    "SqliteStore",
+    "Statement",
+    "StgError",
+    "StlError",
+    "Store",
+    "parse_stl",
+]

@@ -322,6 +322,40 @@ class GetGraphResponse(_message.Message):
     relations: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, concepts: _Optional[_Iterable[_Union[_resources_pb2.ConceptName, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., sources: _Optional[_Iterable[int]] = ..., targets: _Optional[_Iterable[int]] = ..., confidences: _Optional[_Iterable[float]] = ..., relations: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class AnalyzeRequest(_message.Message):
+    __slots__ = ("filter", "limit")
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    filter: _resources_pb2.Filter
+    limit: int
+    def __init__(self, filter: _Optional[_Union[_resources_pb2.Filter, _Mapping]] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class AnalyzeResponse(_message.Message):
+    __slots__ = ("concept_count", "pair_count", "component_count", "largest_component_size", "bridge_count", "hubs", "brokers")
+    CONCEPT_COUNT_FIELD_NUMBER: _ClassVar[int]
+    PAIR_COUNT_FIELD_NUMBER: _ClassVar[int]
+    COMPONENT_COUNT_FIELD_NUMBER: _ClassVar[int]
+    LARGEST_COMPONENT_SIZE_FIELD_NUMBER: _ClassVar[int]
+    BRIDGE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    HUBS_FIELD_NUMBER: _ClassVar[int]
+    BROKERS_FIELD_NUMBER: _ClassVar[int]
+    concept_count: int
+    pair_count: int
+    component_count: int
+    largest_component_size: int
+    bridge_count: int
+    hubs: _containers.RepeatedCompositeFieldContainer[Standing]
+    brokers: _containers.RepeatedCompositeFieldContainer[Standing]
+    def __init__(self, concept_count: _Optional[int] = ..., pair_count: _Optional[int] = ..., component_count: _Optional[int] = ..., largest_component_size: _Optional[int] = ..., bridge_count: _Optional[int] = ..., hubs: _Optional[_Iterable[_Union[Standing, _Mapping]]] = ..., brokers: _Optional[_Iterable[_Union[Standing, _Mapping]]] = ...) -> None: ...
+
+class Standing(_message.Message):
+    __slots__ = ("concept", "value")
+    CONCEPT_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    concept: _resources_pb2.ConceptName
+    value: float
+    def __init__(self, concept: _Optional[_Union[_resources_pb2.ConceptName, _Mapping]] = ..., value: _Optional[float] = ...) -> None: ...
+
 class WatchRequest(_message.Message):
     __slots__ = ("cursor", "changes", "activations", "filter", "min_activation", "namespaces", "nodes")
     CURSOR_FIELD_NUMBER: _ClassVar[int]

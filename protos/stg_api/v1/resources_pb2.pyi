@@ -353,12 +353,14 @@ class Names(_message.Message):
     def __init__(self, names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Cursor(_message.Message):
-    __slots__ = ("incarnation", "revision")
+    __slots__ = ("incarnation", "revision", "offset")
     INCARNATION_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
     incarnation: str
     revision: int
-    def __init__(self, incarnation: _Optional[str] = ..., revision: _Optional[int] = ...) -> None: ...
+    offset: int
+    def __init__(self, incarnation: _Optional[str] = ..., revision: _Optional[int] = ..., offset: _Optional[int] = ...) -> None: ...
 
 class Change(_message.Message):
     __slots__ = ("revision", "commit_time", "call", "items", "partial")

@@ -1,0 +1,117 @@
+"""A resident memory and its store: what the library and the daemon's actors both drive."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+
+from google.protobuf.message import DecodeError
+
+from stg_api import CursorExpiredError, InvalidArgumentError, Method, v1
+from stg_engine._handlers import HANDLERS, Caller, Reply
+from stg_engine._native import ChangeSet, Core
+from stg_engine._sqlite import SqliteStore
+from stg_engine._store import Store
+
+__all__ = ["Agent", "Caller"]
+
+MAX_REQUEST_ID_BYTES = 128
+_DUMP_RECORDS = 4_096
+
+
+class Agent:
+    """Applies calls to the resident graph, and commits what they changed.
+
+    One thread at a time may use it. `apply` raises a `StgError` other than `InternalError` only
+    when it changed nothing. After any other failure, or a failed `commit`, the graph may be ahead
+    of the store: close this agent and load another.
+    """
+
+    def __init__(self, store: Store | None = None) -> None:
+        """Loads the whole store. With none, the memory starts empty and is never committed."""
+        self.store = store
+        self.core = Core(secrets.token_hex(8))
+        self._replies: dict[bytes, bytes] = {}
+        if store is not None:
+            for records in store.load():
+                self.core.load(records)
+            self.core.finish_load()
+
+    def apply(self, method: Method, request: bytes, now: float, caller: Caller) -> Reply:
+        """Runs one call. Its reply must be held back while `has_changes`."""
+        try:
+            digest = _retry_digest(method, request) if method.writes else None
+            if digest is None:
+                return HANDLERS[method.name](self.core, request, now, caller)
+            reply: Reply | None = self._replies.get(digest)
+            if reply is None and self.store is not None:
+                reply = self.store.reply(digest, now)
+            if reply is None:
+                reply = HANDLERS[method.name](self.core, request, now, caller)
+                # A dry run's reply holds text, which must not outlive an erasure.
+                if isinstance(reply, bytes) and not _is_dry_run(method, request):
+                    self._replies[digest] = reply
+            return reply
+        except DecodeError as error:
+            raise InvalidArgumentError(f"the request is malformed: {error}") from None
+
+    @property
+    def has_changes(self) -> bool:
+        """Whether something must be committed before any reply."""
+        return self.core.has_changes or bool(self._replies)
+
+    def commit(self, now: float) -> list[tuple[int, bytes]]:
+        """Stores all changes and traces. Returns the revision and log entry of each change."""
+        changes = self.core.take_changes()
+        if self.store is not None:
+            self.store.commit(changes, self._replies, now)
+            self._replies = {}
+        return [(revision, entry) for revision, _, entry in changes.log]
+
+    def history(self, cursor: v1.Cursor, limit: int) -> list[tuple[int, bytes]]:
+        """Returns the next committed log entries after a cursor, for `core.describe`."""
+        revision = self.core.revision
+        if cursor.incarnation != self.core.incarnation or cursor.revision > revision:
+            raise CursorExpiredError("the cursor belongs to another incarnation of this agent")
+        if cursor.revision == revision:
+            return []
+        entries = self.store.history(cursor.revision, limit) if self.store is not None else []
+        if not entries or entries[0][0] != cursor.revision + 1:
+            oldest = entries[0][0] - 1 if entries else revision
+            raise CursorExpiredError(f"history now begins after revision {oldest}")
+        return entries
+
+    def records(self) -> Iterator[ChangeSet]:
+        """Yields the whole memory in parts. No call may be applied meanwhile."""
+        part = self.core.dump(-1, _DUMP_RECORDS)
+        while part.last_key is not None:
+            yield part
+            part = self.core.dump(part.last_key, _DUMP_RECORDS)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Makes a file hold this memory, all or nothing."""
+        copy = SqliteStore(path)
+        try:
+            copy.replace(self.records())
+        finally:
+            copy.close()
+
+    def close(self) -> None:
+        """Lets go of the store, without committing."""
+        if self.store is not None:
+            self.store.close()
+
+
+def _retry_digest(method: Method, request: bytes) -> bytes | None:
+    request_id = v1.Retryable.FromString(request).request_id.encode()
+    if len(request_id) > MAX_REQUEST_ID_BYTES:
+        raise InvalidArgumentError(f"request_id is over {MAX_REQUEST_ID_BYTES} bytes")
+    # Hashed, because the caller's id may say something about what is later erased.
+    key = f"{method.name} ".encode() + request_id
+    return hashlib.blake2b(key, digest_size=16).digest() if request_id else None
+
+
+def _is_dry_run(method: Method, request: bytes) -> bool:
+    return "dry_run" in method.request.DESCRIPTOR.fields_by_name and bool(
+        getattr(method.request.FromString(request), "dry_run", False)
+    )

@@ -1,0 +1,79 @@
+"""The Rust core. Requests and responses cross as encoded messages, with the GIL released."""
+
+from typing import final
+
+__all__ = ["ChangeSet", "Core", "GravityJob", "Statement", "parse_stl"]
+
+@final
+class Statement:
+    @property
+    def source(self) -> str: ...
+    @property
+    def target(self) -> str: ...
+    @property
+    def modifiers(self) -> dict[str, str | int | float | bool]: ...
+    @property
+    def line(self) -> int: ...
+
+def parse_stl(text: str) -> list[Statement]: ...
+
+@final
+class ChangeSet:
+    """Records to put and delete, and log entries to append, in one transaction."""
+
+    @property
+    def records(self) -> bytes:
+        """The values to put, end to end."""
+    @property
+    def index(self) -> str:
+        """A JSON object: for each key to put, its value's offset times 2**32 plus its length."""
+    @property
+    def deleted(self) -> str:
+        """A JSON array of keys."""
+    @property
+    def log(self) -> list[tuple[int, float, bytes]]:
+        """The revision, time and entry of each change."""
+    @property
+    def erased(self) -> bool:
+        """Whether what it deletes or overwrites must leave no byte behind."""
+    @property
+    def last_key(self) -> int | None:
+        """The highest key to put."""
+
+@final
+class GravityJob:
+    """A snapshot of the concept graph."""
+
+    def run(self) -> None:
+        """Finds its communities. Safe in any thread while the core is in use."""
+
+@final
+class Core:
+    def __new__(cls, incarnation: str) -> Core: ...
+    def load(self, records: bytes) -> None:
+        """Takes stored values, joined in the order of their keys."""
+    def finish_load(self) -> None: ...
+    def call(self, method: str, request: bytes, now: float, admin: bool, learn: bool) -> bytes: ...
+    def propagate(self, request: bytes, now: float, learn: bool) -> list[bytes]: ...
+    def take_changes(self) -> ChangeSet: ...
+    def dump(self, after_key: int, limit: int) -> ChangeSet:
+        """Returns the next records of the whole memory, from key -1 on."""
+    def describe(
+        self, entry: bytes, filter: bytes, offset: int, now: float
+    ) -> tuple[bytes, int | None]: ...
+    def watch_activations(self, on: bool, now: float) -> None: ...
+    def take_activations(self) -> bytes: ...
+    def gravity_job(self) -> GravityJob: ...
+    def apply_gravity(self, job: GravityJob, now: float) -> None: ...
+    @property
+    def revision(self) -> int: ...
+    @property
+    def incarnation(self) -> str: ...
+    @property
+    def has_changes(self) -> bool: ...
+    @property
+    def has_traces(self) -> bool: ...
+    @property
+    def gravity_is_stale(self) -> bool: ...
+    @property
+    def resident_bytes(self) -> int: ...

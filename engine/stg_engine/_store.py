@@ -1,0 +1,36 @@
+"""What an agent needs from whatever keeps it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+from stg_engine._native import ChangeSet
+
+HISTORY_S = 7 * 86_400
+"""How long the change log keeps an entry."""
+
+RETRY_WINDOW_S = 86_400
+"""How long a reply is kept for a retry with the same `request_id`."""
+
+
+class Store(Protocol):
+    """Opaque records by integer key, a change log, and replies kept for retries.
+
+    Methods raise `StorageError` or `DamagedStoreError`, and are called by one thread at a time.
+    """
+
+    def load(self) -> Iterator[bytes]:
+        """Yields all the values, joined in the order of their keys, as of one moment."""
+
+    def commit(self, changes: ChangeSet, replies: Mapping[bytes, bytes], now: float) -> None:
+        """Stores all of it durably, or none of it.
+
+        Raises `RevisionMismatchError` if another writer has committed since `load`.
+        """
+
+    def history(self, after_revision: int, limit: int) -> list[tuple[int, bytes]]:
+        """Returns the revision and entry of the next changes that the log still has."""
+
+    def reply(self, digest: bytes, now: float) -> bytes | None:
+        """Returns the reply committed with this digest within `RETRY_WINDOW_S`."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,10 @@
+"""The facade that the library and the client share."""
+
+from stg_api._learning import Learning
+from stg_api._reading import Reading
+from stg_api._recalling import Recalling
+from stg_api._writing import Writing
+
+
+class Memory(Writing, Recalling, Learning, Reading):
+    """One agent's memory. A subclass supplies `call` and `stream`."""
