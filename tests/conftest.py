@@ -1,0 +1,53 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"nothing may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of specifications and test data that lies beside the checkout."""
+    path = ROOT.parent / "shared"
+    if not path.is_dir():
+        pytest.skip("needs the test data in ../shared")
+    return path
+
+
+class Clock:
+    """Epoch seconds that move only when a test moves them."""
+
+    def __init__(self, now=1_780_000_000.0):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+    def jump(self, seconds=0.0, *, days=0.0):
+        self.now += seconds + days * 86_400
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def engine(clock):
+    from stg_engine import STGEngine
+
+    return STGEngine(clock=clock)
