@@ -94,10 +94,14 @@ impl<'a> Cursor<'a> {
                 _ if self.rest.starts_with('•') => '•'.len_utf8(),
                 _ => return,
             };
-            if !self.rest[length..].chars().next().is_none_or(char::is_whitespace) {
+            let (is_quote, after) = (self.peek() == Some(b'>'), &self.rest[length..]);
+            // A blank line of a quotation is a bare `>`.
+            let is_blank_quote = is_quote && matches!(after.as_bytes(), [] | [b'\n' | b'\r', ..]);
+            if trim_spaces(after).len() == after.len() && !is_blank_quote {
                 return;
             }
-            self.in_quote |= self.take(length).starts_with('>');
+            self.rest = after;
+            self.in_quote |= is_quote;
         }
     }
 

@@ -66,6 +66,7 @@ fn prose_and_foreign_fences_are_reported_and_lines_are_those_of_the_text() {
     assert_eq!(document.skipped, [(1, 2), (6, 6), (8, 10), (12, 12)]);
     assert_eq!(document.statements.iter().map(|s| s.line).collect::<Vec<_>>(), [3, 5]);
     assert_refused("# x\n\nOnly words.", 3, "no statement");
+    assert_refused("1984.", 1, "no statement");
     assert_refused("```json\n[a] -> [b]\n```", 1, "no statement");
     assert_eq!(read("```stl\n// none\n```"), "");
 }
