@@ -4,22 +4,14 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, byte_set};
 use super::{Anchor, StlError, arrow, excerpt};
 
 /// For a name and for a namespace, after normalisation.
 const MAX_NAME_CHARS: usize = 256;
 
-/// Printable ASCII that needs no normalising, and without which there is no arrow or namespace.
-const PLAIN: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = b'!';
-    while byte <= b'~' {
-        table[byte as usize] = !matches!(byte, b'[' | b']' | b':' | b'<' | b'>');
-        byte += 1;
-    }
-    table
-};
+/// Printable ASCII but for `[]:<>`: it needs no normalising, and makes no arrow or namespace.
+const PLAIN: [bool; 256] = byte_set!(b'!'..=b'9' | b';' | b'=' | b'?'..=b'Z' | b'\\' | b'^'..=b'~');
 
 /// Splits `[inside]after`, if the brackets close on this line and hold no others.
 pub(super) fn split_brackets(text: &str) -> Option<(&str, &str)> {
@@ -38,7 +30,7 @@ pub(super) fn read<'a>(cursor: &mut Cursor<'a>) -> Result<Anchor<'a>, StlError> 
 }
 
 /// Reads an anchor that can be borrowed as it stands, or else leaves the cursor alone.
-#[inline]
+#[inline(always)]
 pub(super) fn read_plain<'a>(cursor: &mut Cursor<'a>) -> Option<Anchor<'a>> {
     let plain_part = |text: &'a str| {
         let length = text.bytes().position(|b| !PLAIN[usize::from(b)])?;

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::cursor::{Cursor, first_line, trim_spaces};
+use super::cursor::{Cursor, byte_set, first_line, trim_spaces};
 use super::{StlError, Value, excerpt, key, value};
 
 /// Up to this many keys, a scan finds a repeated one faster than a hash table does.
 const MAX_SCANNED_KEYS: usize = 16;
+
+const PLAIN_IN_KEY: [bool; 256] =
+    byte_set!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.');
 
 /// The modifiers of one hop, merged from all its blocks.
 #[derive(Default)]
@@ -41,7 +44,7 @@ pub(super) fn open(text: &str) -> Option<&str> {
 }
 
 /// If a key and its `=` or `:` start `text`: the key, and what follows them.
-#[inline]
+#[inline(always)]
 pub(super) fn split_key(text: &str) -> Option<(&str, &str)> {
     let (key, after) = text.split_at(key_length(text));
     let after = trim_spaces(after).strip_prefix(['=', ':'])?;
@@ -50,8 +53,11 @@ pub(super) fn split_key(text: &str) -> Option<(&str, &str)> {
 
 #[inline]
 fn key_length(text: &str) -> usize {
-    let is_plain = |b: u8| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'.');
+    let is_plain = |b: u8| PLAIN_IN_KEY[usize::from(b)];
     let plain = text.bytes().position(|b| !is_plain(b)).unwrap_or(text.len());
+    if text.as_bytes().get(plain).is_none_or(u8::is_ascii) {
+        return plain;
+    }
     let in_key = |c: char| match c {
         '\0'..='\x7f' => is_plain(c as u8),
         '“' | '”' | '‘' | '’' | '，' => false,

@@ -2,6 +2,20 @@
 
 use super::StlError;
 
+/// A table of the bytes that match a pattern, which is faster in a loop than the pattern.
+macro_rules! byte_set {
+    ($pattern:pat) => {{
+        let mut table = [false; 256];
+        let mut byte = 0;
+        while byte < table.len() {
+            table[byte] = matches!(byte as u8, $pattern);
+            byte += 1;
+        }
+        table
+    }};
+}
+pub(super) use byte_set;
+
 /// Copy it to look ahead, and assign the copy back to accept what it read.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
@@ -51,7 +65,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to a statement's next token, over whitespace, comments and line ends.
-    #[inline]
+    #[inline(always)]
     pub fn skip_gap(&mut self) {
         self.skip_spaces();
         if self.at_line_end() {
@@ -122,11 +136,16 @@ pub(super) fn first_line(text: &str) -> &str {
 }
 
 /// Drops leading whitespace, but no line end.
-#[inline]
+#[inline(always)]
 pub(super) fn trim_spaces(text: &str) -> &str {
     match text.as_bytes() {
         [b'!'..=b'~' | b'\n', ..] => text,
         [b' ', b'!'..=b'~', ..] => &text[1..],
-        _ => text.trim_start_matches(|c: char| c.is_whitespace() && c != '\n' && c != '\r'),
+        _ => trim_any_spaces(text),
     }
+}
+
+#[inline(never)]
+fn trim_any_spaces(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_whitespace() && c != '\n' && c != '\r')
 }

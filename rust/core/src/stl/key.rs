@@ -54,12 +54,11 @@ pub fn canonical_key(key: &str) -> Result<Cow<'_, str>, String> {
 
 #[inline]
 pub(super) fn classify(key: &str) -> Result<(&str, Kind), String> {
-    let find = |keys: &[&'static str]| keys.iter().copied().find(|k| k.eq_ignore_ascii_case(key));
-    if let Some(key) = find(&BOUNDED_KEYS) {
+    if let Some(key) = find(&BOUNDED_KEYS, key) {
         Ok((key, Kind::Bounded))
-    } else if let Some(key) = find(&TEXT_KEYS) {
+    } else if let Some(key) = find(&TEXT_KEYS, key) {
         Ok((key, Kind::Text))
-    } else if let Some(key) = find(&["priority"]) {
+    } else if let Some(key) = find(&["priority"], key) {
         Ok((key, Kind::Inferred))
     } else if key.trim().is_empty() {
         Err("a modifier has an empty key: give it a name".into())
@@ -72,6 +71,17 @@ pub(super) fn classify(key: &str) -> Result<(&str, Kind), String> {
     } else {
         Ok((key, Kind::Inferred))
     }
+}
+
+#[inline(always)]
+fn find(standard: &[&'static str], key: &str) -> Option<&'static str> {
+    // Length and initial rule out nearly every key without a loop.
+    let initial = key.bytes().next()?.to_ascii_lowercase();
+    standard.iter().copied().find(|&known| {
+        known.len() == key.len()
+            && known.as_bytes()[0] == initial
+            && (known == key || known.eq_ignore_ascii_case(key))
+    })
 }
 
 /// An edit adds, drops or changes a character, or swaps two neighbours. Case is ignored.

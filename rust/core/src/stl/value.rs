@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::cursor::{Cursor, at_line_end, trim_spaces};
+use super::cursor::{Cursor, at_line_end, byte_set, trim_spaces};
 use super::key::Kind;
 use super::{StlError, Value, excerpt};
 
@@ -54,22 +54,30 @@ pub(super) fn same(a: &Value, b: &Value) -> bool {
 
 /// If a quote starts `text`: what follows it, and the quote that closes it.
 #[inline]
-fn open_string(text: &str) -> Option<(&str, &'static str)> {
-    [("\"", "\""), ("'", "'"), ("“", "”"), ("‘", "’")]
-        .into_iter()
-        .find_map(|(open, close)| Some((text.strip_prefix(open)?, close)))
+fn open_string(text: &str) -> Option<(&str, char)> {
+    let mut chars = text.chars();
+    let close = match chars.next()? {
+        straight @ ('"' | '\'') => straight,
+        '“' => '”',
+        '‘' => '’',
+        _ => return None,
+    };
+    Some((chars.as_str(), close))
 }
 
 /// A string's content and what follows its closing quote, if that is on this line.
-#[inline]
-fn split_string<'a>(body: &'a str, close: &str) -> Option<(Cow<'a, str>, &'a str)> {
-    let lead = close.as_bytes()[0];
+#[inline(always)]
+fn split_string<'a>(body: &'a str, close: char) -> Option<(Cow<'a, str>, &'a str)> {
+    // Both curly quotes begin with 0xE2.
+    const STOPS: [bool; 256] = byte_set!(b'"' | b'\'' | 0xE2 | b'\\' | b'\n' | b'\r');
     let mut decoded = String::new();
     let (mut copied, mut at) = (0, 0);
     loop {
         let mut ahead = body.as_bytes()[at..].iter();
-        at += ahead.position(|&b| b == lead || matches!(b, b'\\' | b'\n' | b'\r'))?;
-        if let Some(after) = body[at..].strip_prefix(close) {
+        at += ahead.position(|&b| STOPS[usize::from(b)])?;
+        let mut chars = body[at..].chars();
+        if chars.next() == Some(close) {
+            let after = chars.as_str();
             let tail = &body[copied..at];
             return Some((if copied == 0 { tail.into() } else { (decoded + tail).into() }, after));
         }
