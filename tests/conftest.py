@@ -51,3 +51,27 @@ def engine(clock):
     from stg_engine import STGEngine
 
     return STGEngine(clock=clock)
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    """A daemon of the test's own, which it may stop, kill and start again."""
+    from daemons import DaemonProcess
+
+    with DaemonProcess(tmp_path / "home") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def common_daemon(tmp_path_factory):
+    """One daemon for all the tests that only need agents of their own."""
+    from daemons import DaemonProcess
+
+    with DaemonProcess(tmp_path_factory.mktemp("common") / "home") as running:
+        yield running
+
+
+@pytest.fixture
+def remote(common_daemon):
+    """A new agent in the common daemon."""
+    return common_daemon.agent(f"agent-{os.urandom(8).hex()}")

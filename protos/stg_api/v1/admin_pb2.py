@@ -27,7 +27,7 @@ from stg_api.v1 import options_pb2 as stg_dot_v1_dot_options__pb2
 from stg_api.v1 import resources_pb2 as stg_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12stg/v1/admin.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14stg/v1/options.proto\x1a\x16stg/v1/resources.proto\"\x14\n\x12GetSettingsRequest\"9\n\x13GetSettingsResponse\x12\"\n\x08settings\x18\x01 \x01(\x0b\x32\x10.stg.v1.Settings\"J\n\x10\x43onfigureRequest\x12\"\n\x08settings\x18\x01 \x01(\x0b\x32\x10.stg.v1.Settings\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"%\n\x11\x43onfigureResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"=\n\rRunJobRequest\x12\x18\n\x03job\x18\x01 \x01(\x0e\x32\x0b.stg.v1.Job\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\x10\n\x0eRunJobResponse\"\x14\n\x12GetScheduleRequest\"6\n\x13GetScheduleResponse\x12\x1f\n\x04jobs\x18\x01 \x03(\x0b\x32\x11.stg.v1.JobStatus\"\x8b\x01\n\tJobStatus\x12\x18\n\x03job\x18\x01 \x01(\x0e\x32\x0b.stg.v1.Job\x12\x31\n\rlast_run_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rnext_run_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*[\n\x03Job\x12\x13\n\x0fJOB_UNSPECIFIED\x10\x00\x12\r\n\tJOB_DECAY\x10\x01\x12\x10\n\x0cJOB_REWEIGHT\x10\x02\x12\x0f\n\x0bJOB_GRAVITY\x10\x03\x12\r\n\tJOB_DREAM\x10\x04\x32\xc1\x02\n\x0c\x41\x64minService\x12N\n\x0bGetSettings\x12\x1a.stg.v1.GetSettingsRequest\x1a\x1b.stg.v1.GetSettingsResponse\"\x06\xea\xe0\x18\x02\x08\x01\x12L\n\tConfigure\x12\x18.stg.v1.ConfigureRequest\x1a\x19.stg.v1.ConfigureResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01\x18\x01\x12\x43\n\x06RunJob\x12\x15.stg.v1.RunJobRequest\x1a\x16.stg.v1.RunJobResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01\x18\x01\x12N\n\x0bGetSchedule\x12\x1a.stg.v1.GetScheduleRequest\x1a\x1b.stg.v1.GetScheduleResponse\"\x06\xea\xe0\x18\x02\x08\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12stg/v1/admin.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14stg/v1/options.proto\x1a\x16stg/v1/resources.proto\"\x14\n\x12GetSettingsRequest\"9\n\x13GetSettingsResponse\x12\"\n\x08settings\x18\x01 \x01(\x0b\x32\x10.stg.v1.Settings\"J\n\x10\x43onfigureRequest\x12\"\n\x08settings\x18\x01 \x01(\x0b\x32\x10.stg.v1.Settings\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"%\n\x11\x43onfigureResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"=\n\rRunJobRequest\x12\x18\n\x03job\x18\x01 \x01(\x0e\x32\x0b.stg.v1.Job\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\x10\n\x0eRunJobResponse\"\x14\n\x12GetScheduleRequest\"6\n\x13GetScheduleResponse\x12\x1f\n\x04jobs\x18\x01 \x03(\x0b\x32\x11.stg.v1.JobStatus\"\x8b\x01\n\tJobStatus\x12\x18\n\x03job\x18\x01 \x01(\x0e\x32\x0b.stg.v1.Job\x12\x31\n\rlast_run_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rnext_run_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\":\n\x11ListAgentsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"P\n\x12ListAgentsResponse\x12!\n\x06\x61gents\x18\x01 \x03(\x0b\x32\x11.stg.v1.AgentInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"?\n\tAgentInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x14\n\x0cstored_bytes\x18\x03 \x01(\x04\"\x14\n\x12\x44\x65leteAgentRequest\"\x15\n\x13\x44\x65leteAgentResponse\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\r\n\x0bStopRequest\"\x0e\n\x0cStopResponse*[\n\x03Job\x12\x13\n\x0fJOB_UNSPECIFIED\x10\x00\x12\r\n\tJOB_DECAY\x10\x01\x12\x10\n\x0cJOB_REWEIGHT\x10\x02\x12\x0f\n\x0bJOB_GRAVITY\x10\x03\x12\r\n\tJOB_DREAM\x10\x04\x32\xde\x04\n\x0c\x41\x64minService\x12N\n\x0bGetSettings\x12\x1a.stg.v1.GetSettingsRequest\x1a\x1b.stg.v1.GetSettingsResponse\"\x06\xea\xe0\x18\x02\x08\x01\x12L\n\tConfigure\x12\x18.stg.v1.ConfigureRequest\x1a\x19.stg.v1.ConfigureResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01\x18\x01\x12\x43\n\x06RunJob\x12\x15.stg.v1.RunJobRequest\x1a\x16.stg.v1.RunJobResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01\x18\x01\x12N\n\x0bGetSchedule\x12\x1a.stg.v1.GetScheduleRequest\x1a\x1b.stg.v1.GetScheduleResponse\"\x06\xea\xe0\x18\x02\x08\x01\x12K\n\nListAgents\x12\x19.stg.v1.ListAgentsRequest\x1a\x1a.stg.v1.ListAgentsResponse\"\x06\xea\xe0\x18\x02\x08\x04\x12P\n\x0b\x44\x65leteAgent\x12\x1a.stg.v1.DeleteAgentRequest\x1a\x1b.stg.v1.DeleteAgentResponse\"\x08\xea\xe0\x18\x04\x08\x04\x10\x01\x12\x41\n\x06\x42\x61\x63kup\x12\x15.stg.v1.BackupRequest\x1a\x16.stg.v1.BackupResponse\"\x06\xea\xe0\x18\x02\x08\x04\x30\x01\x12\x39\n\x04Stop\x12\x13.stg.v1.StopRequest\x1a\x14.stg.v1.StopResponse\"\x06\xea\xe0\x18\x02\x08\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,8 +42,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ADMINSERVICE'].methods_by_name['RunJob']._serialized_options = b'\352\340\030\006\010\004\020\001\030\001'
   _globals['_ADMINSERVICE'].methods_by_name['GetSchedule']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['GetSchedule']._serialized_options = b'\352\340\030\002\010\001'
-  _globals['_JOB']._serialized_start=606
-  _globals['_JOB']._serialized_end=697
+  _globals['_ADMINSERVICE'].methods_by_name['ListAgents']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['ListAgents']._serialized_options = b'\352\340\030\002\010\004'
+  _globals['_ADMINSERVICE'].methods_by_name['DeleteAgent']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['DeleteAgent']._serialized_options = b'\352\340\030\004\010\004\020\001'
+  _globals['_ADMINSERVICE'].methods_by_name['Backup']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['Backup']._serialized_options = b'\352\340\030\002\010\004'
+  _globals['_ADMINSERVICE'].methods_by_name['Stop']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['Stop']._serialized_options = b'\352\340\030\002\010\004'
+  _globals['_JOB']._serialized_start=938
+  _globals['_JOB']._serialized_end=1029
   _globals['_GETSETTINGSREQUEST']._serialized_start=109
   _globals['_GETSETTINGSREQUEST']._serialized_end=129
   _globals['_GETSETTINGSRESPONSE']._serialized_start=131
@@ -62,6 +70,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSCHEDULERESPONSE']._serialized_end=462
   _globals['_JOBSTATUS']._serialized_start=465
   _globals['_JOBSTATUS']._serialized_end=604
-  _globals['_ADMINSERVICE']._serialized_start=700
-  _globals['_ADMINSERVICE']._serialized_end=1021
+  _globals['_LISTAGENTSREQUEST']._serialized_start=606
+  _globals['_LISTAGENTSREQUEST']._serialized_end=664
+  _globals['_LISTAGENTSRESPONSE']._serialized_start=666
+  _globals['_LISTAGENTSRESPONSE']._serialized_end=746
+  _globals['_AGENTINFO']._serialized_start=748
+  _globals['_AGENTINFO']._serialized_end=811
+  _globals['_DELETEAGENTREQUEST']._serialized_start=813
+  _globals['_DELETEAGENTREQUEST']._serialized_end=833
+  _globals['_DELETEAGENTRESPONSE']._serialized_start=835
+  _globals['_DELETEAGENTRESPONSE']._serialized_end=856
+  _globals['_BACKUPREQUEST']._serialized_start=858
+  _globals['_BACKUPREQUEST']._serialized_end=873
+  _globals['_BACKUPRESPONSE']._serialized_start=875
+  _globals['_BACKUPRESPONSE']._serialized_end=905
+  _globals['_STOPREQUEST']._serialized_start=907
+  _globals['_STOPREQUEST']._serialized_end=920
+  _globals['_STOPRESPONSE']._serialized_start=922
+  _globals['_STOPRESPONSE']._serialized_end=936
+  _globals['_ADMINSERVICE']._serialized_start=1032
+  _globals['_ADMINSERVICE']._serialized_end=1638
 # @@protoc_insertion_point(module_scope)

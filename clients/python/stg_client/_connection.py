@@ -1,0 +1,176 @@
+"""Carries requests over one gRPC channel: deadlines, safe retries, and our errors."""
+
+import os
+import time
+from collections.abc import Generator
+from typing import Any, TypeAlias, TypeVar
+
+import grpc
+from google.protobuf.message import Message
+
+from stg_api import (
+    METHODS,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    Method,
+    StgError,
+    UnavailableError,
+    v1,
+    wire,
+)
+
+Response = TypeVar("Response", bound=Message)
+Headers: TypeAlias = tuple[tuple[str, str], ...]
+
+RETRY_PAUSE_S = 0.1
+_RESTART_WAIT_S = 10.0  # How long a call waits for a daemon that was there to come back.
+_CONNECT_WAIT_S = 0.4  # For one never reached: just over the channel's longest backoff.
+_HEALTH_CHECK = "/grpc.health.v1.Health/Check"
+_HEALTH_SERVING = b"\x08\x01"  # HealthCheckResponse(status=SERVING)
+_HEALTH_TIMEOUT_S = 5.0
+
+_OPTIONS = (
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 250),
+    ("grpc.use_local_subchannel_pool", 1),  # Or a new channel inherits another's backoff.
+)
+
+
+class Connection:
+    """A channel to one daemon. Threads may share it."""
+
+    def __init__(self, address: str, place: str, token: str | None, timeout: float | None) -> None:
+        """`place` is the address as messages give it."""
+        if token and not (token.isascii() and token.isprintable()):
+            raise InvalidArgumentError("a token holds only printable ASCII characters")
+        self._address = address
+        self._place = place
+        self._timeout = timeout
+        self._headers: Headers = ((wire.TOKEN_HEADER, f"Bearer {token}"),) if token else ()
+        self._channel = self._open()
+        self._stubs: dict[type[Message], Any] = {}
+        self._reached = False
+        self._closed = False
+
+    def _open(self) -> grpc.Channel:
+        return grpc.insecure_channel(self._address, _OPTIONS)
+
+    def close(self) -> None:
+        self._closed = True
+        self._channel.close()
+
+    def is_serving(self) -> bool:
+        # A channel of its own tries at once, where ours may be waiting out a backoff.
+        with self._open() as channel:
+            check: Any = channel.unary_unary(_HEALTH_CHECK)
+            try:
+                return bool(check(b"", timeout=_HEALTH_TIMEOUT_S) == _HEALTH_SERVING)
+            except grpc.RpcError:
+                return False
+
+    def call(
+        self, request: Message, response: type[Response], headers: Headers, *, retry: bool = True
+    ) -> Response:
+        """Makes a unary call, and repeats it across a restart unless it could apply twice."""
+        method = METHODS[type(request)]
+        payload = _encode(method, request)
+        retry = retry and (not method.writes or _takes_request_id(method))
+        attempts = _Attempts(self._timeout)
+        while True:
+            try:
+                reply = self._stub(method)(
+                    payload, timeout=attempts.remaining_s(), metadata=self._headers + headers
+                )
+            except grpc.RpcError as failure:
+                error = self._error(failure)
+                if not (retry and attempts.pause(error, self._reached)):
+                    raise error from None
+            else:
+                self._reached = True
+                return response.FromString(reply)
+
+    def stream(
+        self, request: Message, response: type[Response], headers: Headers, *, timed: bool
+    ) -> Generator[Response, None, None]:
+        """Makes a streaming call. A read is repeated only if nothing of it has arrived."""
+        method = METHODS[type(request)]
+        payload = _encode(method, request)
+        retry = method.right != v1.RIGHT_RUN_SKILLS and not method.writes
+        attempts = _Attempts(self._timeout if timed else None)
+        while True:
+            replies = self._stub(method)(
+                payload, timeout=attempts.remaining_s(), metadata=self._headers + headers
+            )
+            try:
+                for reply in replies:
+                    self._reached, retry = True, False
+                    yield response.FromString(reply)
+                return
+            except grpc.RpcError as failure:
+                error = self._error(failure)
+                if not (retry and attempts.pause(error, self._reached)):
+                    raise error from None
+            finally:
+                replies.cancel()
+
+    def _stub(self, method: Method) -> Any:
+        if self._closed:
+            raise FailedPreconditionError("the client is closed")
+        if method.request not in self._stubs:
+            make = self._channel.unary_stream if method.streams else self._channel.unary_unary
+            self._stubs[method.request] = make(method.path)
+        return self._stubs[method.request]
+
+    def _error(self, failure: Any) -> StgError:
+        if self._closed:
+            return FailedPreconditionError("the client is closed")
+        trailers = dict(failure.trailing_metadata() or ())
+        status = wire.Status(failure.code().name, failure.details() or "", trailers)
+        if wire.ERROR_TRAILER in trailers:
+            self._reached = True
+        elif status.code in ("UNAVAILABLE", "CANCELLED"):  # A stopping server cancels its queue.
+            return UnavailableError(
+                f"no daemon answers at {self._place}; `stg serve` starts one ({status.details})"
+            )
+        return wire.from_status(status)
+
+
+class _Attempts:
+    """The time that the attempts at one call have left."""
+
+    def __init__(self, timeout: float | None) -> None:
+        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self._failed_at: float | None = None
+
+    def remaining_s(self) -> float | None:
+        return None if self._deadline is None else self._deadline - time.monotonic()
+
+    def pause(self, error: StgError, reached: bool) -> bool:
+        """Waits and returns true if another attempt is worth making."""
+        now = time.monotonic()
+        self._failed_at = self._failed_at or now
+        give_up = self._failed_at + (_RESTART_WAIT_S if reached else _CONNECT_WAIT_S)
+        if self._deadline is not None:
+            give_up = min(give_up, self._deadline - 2 * RETRY_PAUSE_S)
+        if not isinstance(error, UnavailableError) or now >= give_up:
+            return False
+        time.sleep(RETRY_PAUSE_S)
+        return True
+
+
+def _takes_request_id(method: Method) -> bool:
+    return "request_id" in method.request.DESCRIPTOR.fields_by_name
+
+
+def _encode(method: Method, request: Message) -> bytes:
+    payload = request.SerializeToString()
+    if _takes_request_id(method) and not getattr(request, "request_id", ""):
+        # Encoded messages merge when joined, so the caller's request stays as it was.
+        payload += v1.Retryable(request_id=os.urandom(16).hex()).SerializeToString()
+    if len(payload) > wire.MAX_REQUEST_BYTES:
+        raise InvalidArgumentError(
+            f"the request has {len(payload):,} bytes, and the limit is "
+            f"{wire.MAX_REQUEST_BYTES >> 20} MiB: send it in parts"
+        )
+    return payload
