@@ -1,0 +1,10 @@
+"""The `stg` command line. A command parses, calls the client and prints.
+
+To add one, write a click command in a module here and list it in `_root.COMMANDS`. It gets
+`--agent`, `--address` and `--json` from the root, reaches the daemon through `_session`, takes
+shared flags from `_options`, and prints through `_output`, which keeps stored text harmless.
+"""
+
+from stg_client.cli._root import main
+
+__all__ = ["main"]

@@ -1,0 +1,3 @@
+from stg_client.cli import main
+
+main()
