@@ -6,7 +6,7 @@ NATIVE := engine/stg_engine/_native.abi3.so
 RUST := Cargo.toml Cargo.lock $(shell find rust protos/stg -name '*.rs' -o -name '*.toml' -o -name '*.proto')
 PROFILE ?= quick
 
-.PHONY: build test lint format generate constraints clean
+.PHONY: build demo test lint format generate docs constraints clean
 
 build: $(NATIVE)
 
@@ -24,6 +24,10 @@ $(NATIVE): .venv/installed $(RUST)
 		maturin develop --quiet --uv --profile $(PROFILE)
 	touch $@
 
+demo: build
+	PATH="$(CURDIR)/$(BIN):$$PATH" examples/demo/run.sh
+
+# `make test ARGS="-m install"` runs the slow tests of the built wheel.
 test: build
 	$(BIN)/pytest $(ARGS)
 
@@ -36,6 +40,7 @@ lint: build
 	$(BIN)/buf lint protos
 	$(BIN)/buf format --diff --exit-code protos
 	$(BIN)/python scripts/generate.py --check
+	$(BIN)/python scripts/cli_reference.py --check
 
 format: .venv/installed
 	$(BIN)/ruff check --fix-only --quiet
@@ -46,6 +51,10 @@ format: .venv/installed
 # After a change to protos/.
 generate: .venv/installed
 	$(BIN)/python scripts/generate.py
+
+# After a change to a command.
+docs: build
+	$(BIN)/python scripts/cli_reference.py
 
 # After a change to the dependencies in pyproject.toml.
 constraints: | $(UV)

@@ -52,7 +52,7 @@ def pair(text: str) -> tuple[str, str]:
 
 
 def typed_pair(text: str) -> tuple[str, Any]:
-    """Reads KEY=VALUE. A value that JSON would write back just so is a number, a truth or null."""
+    """Reads KEY=VALUE. A value that JSON would write back just so has its JSON meaning."""
     import json
 
     key, value = pair(text)
@@ -112,14 +112,10 @@ dry_run_option = click.option(
 )
 
 
-class FilterOption(click.Option):
-    """One of the flags that choose memories."""
-
-
 def _filter_option(*names: str, **settings: Any) -> click.Option:
     if "metavar" in settings:
         settings.setdefault("type", filled)
-    return FilterOption(names, **settings)
+    return click.Option(names, **settings)
 
 
 def _any_of(flag: str, field: str, metavar: str, help: str) -> click.Option:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from itertools import islice
 
 import click
 
@@ -82,12 +81,18 @@ def watch(
         min_activation=min_activation,
         namespaces=filter.namespaces if filter else None,
         nodes=node,
+        bookmarks=True,
     )
-    note("Watching. Ctrl-C ends it.")
     with closing(responses), suppress(KeyboardInterrupt):
-        for response in islice(responses, count):
+        note("Watching. Ctrl-C ends it.")
+        for response in responses:
+            # Noted first, since Ctrl-C most often follows what has just been printed.
+            cursor = response.cursor
+            if not response.WhichOneof("event"):
+                continue
             if not answered_in_json(response):
                 _show(response)
-            cursor = response.cursor
+            if count is not None and (count := count - 1) == 0:
+                break
     if cursor is not None:
         note(f"Resume with --cursor {_cursor_text(cursor)}")
