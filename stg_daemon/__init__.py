@@ -1,0 +1,1 @@
+"""The daemon: one Trio actor for each agent, served over gRPC. `stg serve` runs it."""

@@ -31,6 +31,8 @@ class Agent:
         """Loads the whole store. With none, the memory starts empty and is never committed."""
         self.store = store
         self.core = Core(secrets.token_hex(8))
+        self.erased_revision = 0
+        """The revision at the last commit since loading that erased something, or 0."""
         self._replies: dict[bytes, bytes] = {}
         if store is not None:
             for records in store.load():
@@ -66,6 +68,8 @@ class Agent:
         if self.store is not None:
             self.store.commit(changes, self._replies, now)
             self._replies = {}
+        if changes.erased:
+            self.erased_revision = self.core.revision
         return [(revision, entry) for revision, _, entry in changes.log]
 
     def history(self, cursor: v1.Cursor, limit: int) -> list[tuple[int, bytes]]:

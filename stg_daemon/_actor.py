@@ -1,0 +1,300 @@
+"""The task that owns one agent."""
+
+import logging
+import math
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import trio
+
+from stg_api import (
+    AgentNotFoundError,
+    InternalError,
+    RevisionMismatchError,
+    StgError,
+    UnavailableError,
+    wire,
+)
+from stg_daemon import _faults
+from stg_daemon._feeds import Feeds
+from stg_daemon._mailbox import Mailbox, Outcome, Signal, Ticket
+from stg_daemon._residency import Residency
+from stg_daemon._settings import Settings
+from stg_daemon._stores import Stores
+from stg_engine import Agent
+
+TRACE_DELAY_S = 0.75  # Leaves the commit a quarter of the promised second.
+_SLICE_S = 0.001  # How long a turn keeps the loop before others get it.
+_STORE_THREADS = 32  # Mostly asleep in fsync.
+_WORK_THREADS = 16  # Apart from those, so that slow calls never hold up a commit.
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What all actors share."""
+
+    settings: Settings
+    stores: Stores
+    clock: Callable[[], float]
+    residency: Residency
+    feeds: Feeds
+    companion: Callable[["Actor"], Awaitable[None]]
+    """Runs beside an actor for as long as its agent is loaded."""
+    store_threads: trio.CapacityLimiter = field(
+        default_factory=lambda: trio.CapacityLimiter(_STORE_THREADS)
+    )
+    work_threads: trio.CapacityLimiter = field(
+        default_factory=lambda: trio.CapacityLimiter(_WORK_THREADS)
+    )
+
+
+class Actor:
+    """Loads an agent, works through its mailbox in turns, and unloads it.
+
+    A turn serves the waiting reads, applies the waiting writes, commits once, and only then
+    answers the writes and tells subscribers. So nothing uncommitted is ever seen.
+    """
+
+    def __init__(self, name: str, surroundings: Surroundings) -> None:
+        self.name = name
+        self.used_at = trio.current_time()
+        """When a caller last came, on Trio's clock."""
+        self.changed = Signal()
+        """Set by each commit of a write."""
+        self._around = surroundings
+        self._mailbox = Mailbox(surroundings.settings.mailbox_calls)
+        self._unloaded_work: list[tuple[Callable[[], None], Outcome[None]]] = []
+        self._wake = Signal()
+        self._agent: Agent | None = None
+        self._held: list[Ticket[Any]] = []  # Applied, and waiting for the commit.
+        self._stay_s = surroundings.settings.unload_after_s
+        self._traces_due = math.inf
+        self._parked = False  # Loaded, all committed, and between turns.
+        self._listening = False  # The core buffers activations.
+        self._leaving = False
+        self._failed = False  # The graph may be ahead of the store.
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._agent is not None
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether someone subscribes to its activations, which keeps it loaded."""
+        return self._around.feeds.wants_activations(self.name)
+
+    def post(self, ticket: Ticket[Any]) -> None:
+        """Queues a ticket, or raises `OverloadedError`."""
+        if not ticket.background:
+            self.used_at = trio.current_time()
+            self._around.residency.touch(self)
+        if self._parked and not (ticket.writes or ticket.slow):
+            # Waking the task would cost more than the read, and nothing can be waiting ahead of it.
+            assert self._agent is not None
+            self._attempt(self._agent, ticket)
+            self._settle(self._agent, ticket)
+            if self._held or self._failed:
+                self.nudge()
+        else:
+            self._mailbox.put(ticket)
+            self.nudge()
+
+    def post_unloaded(self, work: Callable[[], None]) -> Outcome[None]:
+        """Queues work that deletes or replaces the closed store. It runs in a thread."""
+        outcome: Outcome[None] = Outcome()
+        self._unloaded_work.append((work, outcome))
+        self._leaving = True
+        self.nudge()
+        return outcome
+
+    def evict(self) -> bool:
+        if not self._leaving and not self.is_watched:
+            self._leaving = True
+            self.nudge()
+        return self._leaving
+
+    def dismiss(self) -> None:
+        """Makes it finish what is queued and end."""
+        self._stay_s = 0
+        self.nudge()
+
+    def nudge(self) -> None:
+        """Makes the task look at its state again."""
+        self._parked = False
+        self._wake.set()
+
+    async def run(self) -> None:
+        """Returns once the agent is unloaded and nothing waits. Cancelling it is like a crash."""
+        loadable = True
+        while True:
+            if self._unloaded_work:
+                await self._replace_store(*self._unloaded_work.pop(0))
+            elif self._mailbox.has_wanted() or (loadable and self.is_watched):
+                self._leaving = self._failed = self._listening = False
+                await self._around.residency.admit(self)
+                try:
+                    loadable = await self._reside()
+                finally:
+                    self._around.residency.release(self)
+            else:
+                return
+
+    async def _replace_store(self, work: Callable[[], None], outcome: Outcome[None]) -> None:
+        outcome.value = None
+        error = await self._in_store_thread(work)
+        if error is None:
+            self._around.feeds.reset(self.name)
+        outcome.finish(error)
+
+    async def _reside(self) -> bool:
+        """Loads, serves and unloads the agent. Returns whether it could be loaded."""
+        error = await self._in_store_thread(self._load)
+        if (agent := self._agent) is None:
+            _log.error("agent %r cannot be loaded: %s", self.name, _loggable(error))
+            for ticket in self._mailbox.take():
+                ticket.finish(error)
+            return False
+        try:
+            self._around.residency.resize(self, agent.core.resident_bytes)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._around.companion, self)
+                await self._serve(agent)
+                nursery.cancel_scope.cancel()
+        finally:
+            self._agent, self._parked, self._traces_due = None, False, math.inf
+            with trio.CancelScope(shield=True):
+                await self._in_store_thread(agent.close)
+        return True
+
+    def _load(self) -> None:
+        # An agent that does not exist is an empty memory with no store, until a write succeeds.
+        store = self._around.stores.open(self.name)
+        try:
+            self._agent = Agent(store)
+        finally:
+            if self._agent is None and store is not None:
+                store.close()
+
+    async def _serve(self, agent: Agent) -> None:
+        while not self._failed:
+            await self._turn(agent, self._mailbox.take())
+            now = trio.current_time()
+            stay_s = self._stay_s if agent.store is not None else 0
+            unload_at = math.inf if self.is_watched else self.used_at + stay_s
+            leaving = self._leaving or (now >= unload_at and not self._mailbox)
+            store_traces = self._traces_due < math.inf if leaving else self._traces_due <= now
+            if store_traces and not self._failed:
+                await self._commit(agent)
+            if leaving or self._failed:
+                return
+            if self._mailbox:
+                await trio.lowlevel.checkpoint()
+            else:
+                self._parked = True
+                await self._wake.wait(min(unload_at, self._traces_due))
+                self._parked = False
+
+    async def _turn(self, agent: Agent, tickets: list[Ticket[Any]]) -> None:
+        if self._held:  # Rare: a read between turns changed something.
+            await self._commit(agent)
+        if self._listening != self.is_watched:
+            self._listening = not self._listening
+            await trio.to_thread.run_sync(
+                agent.core.watch_activations,
+                self._listening,
+                self._around.clock(),
+                limiter=self._around.work_threads,
+            )
+        # None of these has been answered, so any order is fair, and this one needs one commit.
+        tickets.sort(key=lambda ticket: ticket.writes)
+        yield_at = time.perf_counter() + _SLICE_S
+        for ticket in tickets:
+            if self._held and not ticket.writes:
+                await self._commit(agent)
+            if self._failed:
+                break
+            if not ticket.is_wanted():
+                continue
+            if ticket.slow:
+                limiter = self._around.work_threads
+                await trio.to_thread.run_sync(self._attempt, agent, ticket, limiter=limiter)
+            else:
+                self._attempt(agent, ticket)
+            self._settle(agent, ticket)
+            if time.perf_counter() >= yield_at:
+                await trio.lowlevel.checkpoint()
+                yield_at = time.perf_counter() + _SLICE_S
+        if self._failed:
+            # What the others did is lost with the graph, so they are applied again after the load.
+            self._held = []
+            self._mailbox.put_back([ticket for ticket in tickets if not ticket.done])
+        elif self._held:
+            await self._commit(agent)
+
+    def _attempt(self, agent: Agent, ticket: Ticket[Any]) -> None:
+        ticket.error = None
+        try:
+            exists = agent.store is not None or self.name == wire.DEFAULT_AGENT
+            if not (exists or ticket.writes or ticket.missing_ok):
+                raise AgentNotFoundError(f"there is no agent {self.name!r}: a write creates it")
+            ticket.value = ticket.work(agent)
+        except Exception as error:  # noqa: BLE001 (a bug fails one agent, not the daemon)
+            ticket.error = _as_stg_error(error)
+
+    def _settle(self, agent: Agent, ticket: Ticket[Any]) -> None:
+        """Answers a ticket that has been attempted, or holds it for the commit."""
+        if isinstance(ticket.error, InternalError):
+            _log.error("agent %r failed, and restarts from disk", self.name)
+            self._failed = True
+            ticket.finish()
+        elif agent.has_changes if agent.store is not None else agent.core.revision > 0:
+            self._held.append(ticket)
+        else:
+            if self._traces_due == math.inf and agent.store is not None and agent.core.has_traces:
+                self._traces_due = trio.current_time() + TRACE_DELAY_S
+                self._wake.set()
+            self._around.feeds.publish(self.name, agent, self._around.clock)
+            ticket.finish()
+
+    async def _commit(self, agent: Agent) -> None:
+        error = await self._in_store_thread(lambda: self._store_changes(agent))
+        held, self._held, self._traces_due = self._held, [], math.inf
+        if error is not None:
+            _log.error("agent %r could not commit: %s", self.name, _loggable(error))
+            self._failed = True
+            if isinstance(error, RevisionMismatchError):  # Not the caller's `if_revision`.
+                error = UnavailableError(f"{error}: try again")
+        elif held:
+            self._around.feeds.publish(self.name, agent, self._around.clock)
+            self._around.residency.resize(self, agent.core.resident_bytes)
+            self.changed.set()
+        for ticket in held:
+            ticket.finish(error)
+
+    def _store_changes(self, agent: Agent) -> None:
+        if agent.store is None:
+            agent.store = self._around.stores.create(self.name)
+            if list(agent.store.load()):
+                raise RevisionMismatchError("another program has created this agent")
+        agent.commit(self._around.clock())
+
+    async def _in_store_thread(self, work: Callable[[], None]) -> StgError | None:
+        try:
+            await trio.to_thread.run_sync(work, limiter=self._around.store_threads)
+        except Exception as error:  # noqa: BLE001 (a bug fails one agent, not the daemon)
+            return _as_stg_error(error)
+        return None
+
+
+def _as_stg_error(error: Exception) -> StgError:
+    if isinstance(error, StgError) and not isinstance(error, InternalError):
+        return error
+    return _faults.report(error)
+
+
+def _loggable(error: StgError | None) -> object:
+    return "an internal error" if isinstance(error, InternalError) else error

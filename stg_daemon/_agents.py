@@ -1,0 +1,116 @@
+"""All the agents of a daemon. Plain Trio: it knows nothing of gRPC."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import trio
+
+from stg_api import AgentNotFoundError, Method, OverloadedError, UnavailableError, wire
+from stg_daemon._access import Access
+from stg_daemon._actor import Actor, Surroundings
+from stg_daemon._feeds import Feeds
+from stg_daemon._mailbox import Outcome, Signal, Ticket
+from stg_daemon._residency import Residency
+from stg_daemon._scheduler import Scheduler
+from stg_daemon._settings import Settings
+from stg_daemon._stores import Stores
+
+T = TypeVar("T")
+
+LARGE_REQUEST_BYTES = 16 << 10  # About a millisecond of parsing and indexing.
+MAX_WAITING_AGENTS = 4_096
+
+
+class Agents:
+    """Routes work to actors, which exist only while their agents are loaded or awaited.
+
+    `clock` gives epoch seconds. It is not Trio's clock, which stands still while a machine sleeps.
+    """
+
+    def __init__(
+        self,
+        nursery: trio.Nursery,
+        stores: Stores,
+        settings: Settings,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.stores = stores
+        self.clock = clock
+        self.residency = Residency(settings.max_loaded_agents, settings.memory_budget_mib << 20)
+        # Agents that subscribers keep loaded must leave places for the others.
+        max_watched = self.residency.max_agents * 3 // 4
+        self.feeds = Feeds(settings.max_subscribers, max_watched, self._nudge)
+        self._around = Surroundings(
+            settings, stores, clock, self.residency, self.feeds, Scheduler(clock).attend
+        )
+        self._nursery = nursery
+        self._actors: dict[str, Actor] = {}
+        self._actor_ended = Signal()
+        self._closed = False
+
+    def submit(
+        self, method: Method, request: bytes, access: Access, deadline: float = math.inf
+    ) -> Ticket[Any]:
+        """Sends a call that the engine handles to its agent. The result is an engine `Reply`."""
+        ticket = Ticket(
+            lambda agent: agent.apply(method, request, self.clock(), access.caller),
+            writes=method.writes,
+            slow=method.slow or len(request) > LARGE_REQUEST_BYTES,
+            missing_ok=access.missing_ok,
+            size_bytes=len(request),
+            deadline=deadline,
+        )
+        self._actor(access.agent).post(ticket)
+        return ticket
+
+    async def ask(self, name: str, ticket: Ticket[T]) -> T:
+        """Has an agent's actor do any work."""
+        self._actor(name).post(ticket)
+        return await ticket.result()
+
+    def replace(self, name: str, work: Callable[[], None]) -> Outcome[None]:
+        """Unloads an agent and runs work that deletes or replaces its store. Its cursors expire."""
+        return self._actor(name).post_unloaded(work)
+
+    async def delete(self, name: str) -> None:
+        def erase() -> None:
+            if not self.stores.delete(name) and name != wire.DEFAULT_AGENT:
+                raise AgentNotFoundError(f"there is no agent {name!r}")
+
+        await self.replace(name, erase).result()
+
+    def is_loaded(self, name: str) -> bool:
+        return name in self._actors and self._actors[name].is_loaded
+
+    async def close(self) -> None:
+        """Refuses new work, finishes what is queued, stores traces and unloads every agent."""
+        self._closed = True
+        self.feeds.close()
+        for actor in self._actors.values():
+            actor.dismiss()
+        while self._actors:
+            await self._actor_ended.wait()
+
+    def _actor(self, name: str) -> Actor:
+        if self._closed:
+            raise UnavailableError("the daemon is stopping")
+        actor = self._actors.get(name)
+        if actor is None:
+            if len(self._actors) >= self.residency.max_agents + MAX_WAITING_AGENTS:
+                raise OverloadedError(f"{MAX_WAITING_AGENTS} agents already wait to be loaded")
+            actor = self._actors[name] = Actor(name, self._around)
+            self._nursery.start_soon(self._run, actor)
+        return actor
+
+    async def _run(self, actor: Actor) -> None:
+        try:
+            await actor.run()
+        finally:
+            del self._actors[actor.name]
+            self._actor_ended.set()
+
+    def _nudge(self, name: str) -> None:
+        if name in self._actors:
+            self._actors[name].nudge()

@@ -1,0 +1,54 @@
+"""The folder that one daemon owns while it runs."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from stg_api import FailedPreconditionError, StorageError, wire
+
+
+class Home:
+    """Where things are under `STG_HOME`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.agents = path / "agents"
+        self.socket = wire.socket_path(path)
+        self.scratch = self.socket.parent / "scratch"
+        """For files that need not outlive a call. Emptied at each start."""
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Locks the home and makes its folders. The lock ends with the process, however it ends."""
+        with ExitStack() as stack:
+            with file_errors():
+                self.path.mkdir(0o700, parents=True, exist_ok=True)
+                # The home itself may be a folder that has other uses, so its mode is left alone.
+                for folder in (self.agents, self.socket.parent):
+                    folder.mkdir(exist_ok=True)
+                    folder.chmod(0o700)
+                lock = stack.enter_context(self.socket.with_name("lock").open("a+"))
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    lock.seek(0)
+                    raise FailedPreconditionError(
+                        f"a daemon is already running on {self.path} "
+                        f"(process {lock.read().strip() or 'starting'}); `stg stop` stops it"
+                    ) from None
+                lock.truncate(0)
+                print(os.getpid(), file=lock, flush=True)
+                shutil.rmtree(self.scratch, ignore_errors=True)
+                self.scratch.mkdir(0o700)
+            yield
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(str(error)) from error

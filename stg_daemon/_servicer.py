@@ -1,0 +1,158 @@
+"""Serves every method of the API from its descriptor. Coroutines are asyncio's unless they say."""
+
+import asyncio
+import math
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+from typing import Any
+
+import grpc
+import trio
+from google.protobuf.message import DecodeError, Message
+
+import stg_engine
+from stg_api import InvalidArgumentError, Method, StgError, UnavailableError, v1, wire
+from stg_daemon import _calls, _detached, _faults
+from stg_daemon._access import Access, authorize
+from stg_daemon._bridge import in_asyncio, in_trio
+from stg_daemon._mailbox import Signal
+
+_KINDS: dict[tuple[bool, bool], Callable[..., Any]] = {
+    (False, False): grpc.unary_unary_rpc_method_handler,
+    (False, True): grpc.unary_stream_rpc_method_handler,
+    (True, False): grpc.stream_unary_rpc_method_handler,
+    (True, True): grpc.stream_stream_rpc_method_handler,
+}
+
+
+class Servicer:
+    """Authorises each call, and passes it to an actor still encoded, or to a daemon's handler."""
+
+    def __init__(self, daemon: _calls.Daemon, nursery: trio.Nursery) -> None:
+        self._daemon = daemon
+        self._nursery = nursery
+        self._processes = trio.CapacityLimiter(_detached.MAX_PROCESSES)
+        self._tasks: set[trio.CancelScope] = set()  # One for each call that runs as a Trio task.
+        self._task_ended = Signal()
+        self._open_calls = 0
+        self._last_call_at = trio.current_time()
+
+    def handlers(self, methods: Iterable[Method]) -> dict[str, grpc.GenericRpcHandler]:
+        """Returns a gRPC handler for each service, by its name."""
+        services: dict[str, dict[str, Any]] = defaultdict(dict)
+        for method in methods:
+            if method.request in _calls.HANDLERS:
+                answer = self._answer_in_daemon
+            else:
+                assert method.name in stg_engine.HANDLERS, f"{method.path} has no handler"
+                answer = self._answer_in_actor
+            make = _KINDS[method.streams_requests, method.streams]
+            services[method.service][method.name] = make(partial(self._serve, method, answer))
+        return {
+            name: grpc.method_handlers_generic_handler(name, handlers)
+            for name, handlers in services.items()
+        }
+
+    def idle_s(self) -> float:
+        """Returns how long there has been no call."""
+        return 0.0 if self._open_calls else trio.current_time() - self._last_call_at
+
+    async def drain(self, grace_s: float) -> None:
+        """From Trio, lets the calls that run as tasks finish, and cancels them after a while."""
+        deadline = trio.current_time() + grace_s
+        for scope in self._tasks:
+            scope.deadline = deadline
+        while self._tasks:
+            await self._task_ended.wait()
+
+    async def _serve(
+        self,
+        method: Method,
+        answer: Callable[[Method, Any, Access, Any], Awaitable[bytes | None]],
+        request: Any,
+        context: Any,
+    ) -> bytes | None:
+        self._open_calls += 1
+        try:
+            return await answer(method, request, authorize(method, context), context)
+        except StgError as error:
+            status = wire.to_status(error)
+        except Exception as error:  # noqa: BLE001 (gRPC would log its message)
+            status = wire.to_status(_faults.report(error))
+        finally:
+            self._open_calls -= 1
+            self._last_call_at = trio.current_time()
+        if not context.done():
+            code = grpc.StatusCode[status.code]
+            await context.abort(code, status.details, tuple(status.trailers.items()))
+        return None
+
+    async def _answer_in_actor(
+        self, method: Method, request: bytes, access: Access, context: Any
+    ) -> bytes | None:
+        remaining_s = context.time_remaining()
+        deadline = math.inf if remaining_s is None else trio.current_time() + remaining_s
+        ticket = self._daemon.agents.submit(method, request, access, deadline)
+        reply = await ticket.result(asyncio.Event)
+        if isinstance(reply, bytes):
+            return reply
+        if isinstance(reply, list):
+            await _write(context, reply)
+            return None
+        finished: bytes = await self._as_task(partial(_detached.run, reply, self._processes))
+        return finished
+
+    async def _answer_in_daemon(
+        self, method: Method, request: Any, access: Access, context: Any
+    ) -> bytes | None:
+        async def receive() -> Message | None:
+            return await in_asyncio(_read(method, context))
+
+        async def send(responses: list[bytes]) -> None:
+            await in_asyncio(_write(context, responses))
+
+        first = await _read(method, context) if method.streams_requests else _parse(method, request)
+        if first is None:
+            raise InvalidArgumentError("the stream has no request")
+        call = _calls.Call(self._daemon, access, first, receive, send)
+        handle = partial(_calls.HANDLERS[method.request], call)
+        if method.request is v1.StopRequest:  # It waits for the drain, so the drain must not wait.
+            response = await in_trio(self._nursery, handle)
+        else:
+            response = await self._as_task(handle)
+        return None if response is None else response.SerializeToString()
+
+    async def _as_task(self, function: Callable[[], Awaitable[Any]]) -> Any:
+        async def task() -> Any:
+            if not self._daemon.stopping.is_set():
+                with trio.CancelScope() as scope:
+                    self._tasks.add(scope)
+                    try:
+                        return await function()
+                    finally:
+                        self._tasks.remove(scope)
+                        self._task_ended.set()
+            raise UnavailableError("the daemon is stopping")
+
+        return await in_trio(self._nursery, task)
+
+
+def _parse(method: Method, request: bytes) -> Message:
+    try:
+        return method.request.FromString(request)
+    except DecodeError as error:
+        raise InvalidArgumentError(f"the request is malformed: {error}") from None
+
+
+async def _read(method: Method, context: Any) -> Message | None:
+    request = await context.read()
+    return _parse(method, request) if isinstance(request, bytes) else None
+
+
+async def _write(context: Any, responses: list[bytes]) -> None:
+    try:
+        for response in responses:
+            await context.write(response)
+    except (grpc.aio.BaseError, asyncio.InvalidStateError):
+        raise UnavailableError("the stream has ended") from None
