@@ -97,11 +97,11 @@ def _erased(response: v1.ForgetResponse, dry_run: bool) -> str:
 
 
 @click.command()
-@click.argument("ids", nargs=-1, type=filled)
+@click.argument("chosen", nargs=-1, type=filled, metavar="[IDS]...")
 @dry_run_option
 @yes_option
 @filter_options
-def forget(ids: Sequence[str], dry_run: bool, yes: bool, filter: v1.Filter | None) -> None:
+def forget(chosen: Sequence[str], dry_run: bool, yes: bool, filter: v1.Filter | None) -> None:
     """Erase memories for good.
 
     Erases what matches all that is given. --key erases every version. --concept erases what
@@ -111,18 +111,18 @@ def forget(ids: Sequence[str], dry_run: bool, yes: bool, filter: v1.Filter | Non
     \b
       stg forget --concept "Old laptop" --dry-run
     """
-    if not ids and filter is None:
+    if not chosen and filter is None:
         raise click.UsageError("Give ids, or a filter such as --key, --concept or --source.")
     agent = memory()
 
     def erase(dry_run: bool) -> v1.ForgetResponse:
         with working("Looking" if dry_run else "Erasing"):
-            response = agent.forget(ids or None, filter=filter, dry_run=dry_run)
+            response = agent.forget(chosen or None, filter=filter, dry_run=dry_run)
         if not (dry_run or response.ids or response.concept_ids or response.kept_ids):
             raise Failure("Nothing matches, so nothing was erased.", "`stg search` finds ids.")
         return response
 
-    if not (dry_run or yes or ids):
+    if not (dry_run or yes or chosen):
         confirm(lambda: _erased(erase(True), True))
     response = erase(dry_run)
     if not answered_in_json(response):
