@@ -8,7 +8,7 @@ from pathlib import Path
 
 from google.protobuf.message import Message
 
-from stg_api import Memory, UnavailableError, v1, wire
+from stg_api import Memory, OverloadedError, UnavailableError, v1, wire
 from stg_api._values import FilterLike, Strings, as_filter, build, strings
 from stg_client._connection import RETRY_PAUSE_S, Connection, Headers, Response
 from stg_client._files import replace_memory_file
@@ -87,7 +87,7 @@ class RemoteMemory(Memory):
                             yield v1.WatchResponse()
                         if bookmarks or response.WhichOneof("event"):
                             yield response
-            except UnavailableError:
+            except (UnavailableError, OverloadedError):
                 if not subscribed:
                     raise
             time.sleep(RETRY_PAUSE_S)
