@@ -1,0 +1,89 @@
+//! The calls of the API. Each checks its whole request before it changes anything.
+
+mod context;
+mod dream;
+mod edit;
+mod feedback;
+mod forget;
+mod jobs;
+mod list;
+mod lookup;
+mod parts;
+mod paths;
+mod plan;
+mod stats;
+mod stimulate;
+mod watch;
+mod write;
+
+use prost::Message;
+
+pub use self::feedback::focus_key;
+pub use self::watch::Live;
+use crate::error::{Error, Result};
+use crate::state::Core;
+
+/// Ids or memories that a report lists.
+const REPORTED: usize = 1_000;
+
+pub(crate) fn decode<M: Message + Default>(request: &[u8]) -> Result<M> {
+    M::decode(request).map_err(|cause| Error::invalid(format!("the request is malformed: {cause}")))
+}
+
+impl Core {
+    /// Makes a unary call by the name of its method, with encoded messages.
+    pub fn call(&mut self, method: &str, request: &[u8]) -> Result<Vec<u8>> {
+        macro_rules! dispatch {
+            ($($name:literal => $handler:ident,)*) => {
+                match method {
+                    $($name => Ok(self.$handler(decode(request)?)?.encode_to_vec()),)*
+                    _ => Err(Error::invalid(format!("there is no call {method}"))),
+                }
+            };
+        }
+        dispatch! {
+            "Recall" => recall,
+            "BatchRecall" => batch_recall,
+            "Search" => search,
+            "GetContext" => get_context,
+            "Write" => write,
+            "Merge" => merge,
+            "Pin" => pin,
+            "AddAlias" => add_alias,
+            "RemoveAlias" => remove_alias,
+            "Forget" => forget,
+            "Reinforce" => reinforce,
+            "Select" => select,
+            "LearnPath" => learn_path,
+            "Coactivate" => coactivate,
+            "Stimulate" => stimulate,
+            "Tick" => tick,
+            "Dream" => dream,
+            "Prune" => prune,
+            "Purge" => purge,
+            "GetMemory" => get_memory,
+            "ListMemories" => list_memories,
+            "GetNode" => get_node,
+            "ListConcepts" => list_concepts,
+            "ListAliases" => list_aliases,
+            "FindPaths" => find_paths,
+            "GetHistory" => get_history,
+            "ListConflicts" => list_conflicts,
+            "GetGraph" => get_graph,
+            "GetStats" => get_stats,
+            "GetSettings" => get_settings,
+            "Configure" => configure,
+            "RunJob" => run_job,
+            "GetSchedule" => get_schedule,
+        }
+    }
+
+    /// `propagate`, with encoded messages.
+    pub fn call_propagate(&mut self, request: &[u8]) -> Result<Vec<Vec<u8>>> {
+        Ok(self.propagate(decode(request)?)?.iter().map(Message::encode_to_vec).collect())
+    }
+
+    fn ids(&self, slots: &[u32]) -> Vec<String> {
+        slots.iter().map(|&slot| self.graph.memory_id(slot).to_string()).collect()
+    }
+}

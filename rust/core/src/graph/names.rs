@@ -1,0 +1,327 @@
+//! Names, which join memories to each other and to questions.
+//!
+//! A name is a sequence of folded words. A memory is *about* its source or its subjects, and
+//! *mentions* its target and the names in its text. Namesakes share a name.
+
+use std::mem::take;
+use std::ops::Range;
+
+use super::{Graph, flag};
+use crate::ids::NONE;
+use crate::pool::{Interner, Lists, vec_bytes};
+use crate::proto::store::v1::Content;
+use crate::proto::v1::Kind;
+use crate::text::{Case, Gap, Word, composed, key, scan, without_qualifier};
+
+/// Longer names are not looked for inside text.
+const MAX_WORDS: usize = u32::BITS as usize;
+/// Of one text. Later ones are still found as terms.
+const MAX_MENTIONS: usize = 256;
+const SPAN_LENGTH_BITS: u32 = 10;
+
+#[derive(Default)]
+pub struct Names {
+    /// Each name's words, as little-endian numbers.
+    phrases: Interner,
+    /// By word: bit n is set if a name of n + 1 words begins with it.
+    lengths: Vec<u32>,
+    /// By name, in order of slot. A memory is in at most one of the two.
+    pub about: Lists,
+    pub mentions: Lists,
+}
+
+/// How a memory holds a name.
+#[derive(Clone, Copy)]
+pub struct Holding {
+    pub name: u32,
+    pub about: bool,
+    /// The concept that is meant, or `NONE` for a name in text, which means every namesake.
+    pub concept: u32,
+    /// For a name in text: its start and its length.
+    span: u32,
+}
+
+impl Holding {
+    /// Where a name in text lies in the composed text.
+    pub fn span(self) -> Range<usize> {
+        let start = (self.span >> SPAN_LENGTH_BITS) as usize;
+        start..start + (self.span % (1 << SPAN_LENGTH_BITS)) as usize
+    }
+}
+
+impl Names {
+    fn learn(&mut self, phrase: &[u8]) -> u32 {
+        let (words, _) = phrase.as_chunks::<4>();
+        if let Some(&first) = words.first().filter(|_| words.len() <= MAX_WORDS) {
+            let first = u32::from_le_bytes(first) as usize;
+            if self.lengths.len() <= first {
+                self.lengths.resize(first + 1, 0);
+            }
+            self.lengths[first] |= 1 << (words.len() - 1);
+        }
+        self.phrases.intern(phrase)
+    }
+
+    pub fn words(&self, name: u32) -> impl Iterator<Item = u32> + '_ {
+        self.phrases.get(name).as_chunks::<4>().0.iter().map(|&word| u32::from_le_bytes(word))
+    }
+
+    /// The longest name that `words` begin with and that `accept` takes, with its length.
+    pub fn longest(
+        &self,
+        words: &[Word],
+        mut accept: impl FnMut(u32, usize) -> bool,
+    ) -> Option<(u32, usize)> {
+        let mut lengths = *self.lengths.get(words.first()?.id as usize)?;
+        let mut phrase = [[0; 4]; MAX_WORDS];
+        let longest = (lengths.checked_ilog2()? as usize + 1).min(words.len());
+        for (bytes, word) in phrase.iter_mut().zip(&words[..longest]) {
+            *bytes = word.id.to_le_bytes();
+        }
+        while let Some(bit) = lengths.checked_ilog2() {
+            lengths ^= 1 << bit;
+            let length = bit as usize + 1;
+            if length <= longest
+                && let Some(name) = self.phrases.find(phrase[..length].as_flattened())
+                && accept(name, length)
+            {
+                return Some((name, length));
+            }
+        }
+        None
+    }
+
+    /// How many memories hold a name.
+    pub fn holders(&self, name: u32) -> usize {
+        self.about.get(name).len() + self.mentions.get(name).len()
+    }
+
+    pub(super) fn resident_bytes(&self) -> usize {
+        let lists = self.about.resident_bytes() + self.mentions.resident_bytes();
+        self.phrases.resident_bytes() + vec_bytes(&self.lengths) + lists
+    }
+}
+
+/// Spells out a name, or gives `None` if `number` does not know one of its words.
+fn phrase(spelling: &str, mut number: impl FnMut(&str) -> Option<u32>) -> Option<Vec<u8>> {
+    // Spellings with one key must have one phrase. For ASCII, scanning does all that `key` does.
+    let folded = (!spelling.is_ascii()).then(|| key(spelling));
+    let mut phrase = Some(Vec::with_capacity(16));
+    let mut push = |word: &str| match (number(word), &mut phrase) {
+        (Some(id), Some(phrase)) => phrase.extend_from_slice(&id.to_le_bytes()),
+        _ => phrase = None,
+    };
+    let mut wordless = true;
+    scan(without_qualifier(folded.as_deref().unwrap_or(spelling)), |word, _| {
+        wordless = false;
+        push(word);
+    });
+    if wordless {
+        push(&key(spelling));
+    }
+    phrase
+}
+
+impl Graph {
+    pub(super) fn learn_name(&mut self, spelling: &str) -> u32 {
+        let phrase = phrase(spelling, |word| Some(self.lexicon.learn_word(word)));
+        self.names.learn(&phrase.unwrap_or_default())
+    }
+
+    /// The name that a spelling has, if anything ever had it.
+    pub fn find_name(&self, spelling: &str) -> Option<u32> {
+        self.names.phrases.find(&phrase(spelling, |word| self.lexicon.find(word))?)
+    }
+
+    /// The terms of a name's words. A name in an unspaced script may have none.
+    pub fn name_terms(&self, name: u32) -> Vec<u32> {
+        self.names.words(name).filter_map(|word| self.lexicon.term(word)).collect()
+    }
+
+    pub fn holdings(&self, slot: u32) -> impl Iterator<Item = Holding> + '_ {
+        let row = &self.rows[slot as usize];
+        let (ends, held): (&[bool], &[u32]) = match self.kind(slot) {
+            Kind::Fact => (&[true, false], &[]),
+            Kind::State => (&[], &[]),
+            _ => (&[], self.held.get(row.target)),
+        };
+        let ends = ends.iter().map(move |&about| {
+            let concept = if about { row.source } else { row.target };
+            Holding { name: self.concepts.name(concept), about, concept, span: 0 }
+        });
+        ends.chain(held.as_chunks().0.iter().map(|&[tagged, detail]| match tagged & 1 {
+            1 => Holding { name: tagged >> 1, about: true, concept: detail, span: 0 },
+            _ => Holding { name: tagged >> 1, about: false, concept: NONE, span: detail },
+        }))
+    }
+
+    /// The concepts that a memory joins or is about.
+    pub fn concepts_of(&self, slot: u32) -> impl Iterator<Item = u32> + '_ {
+        self.holdings(slot).map(|holding| holding.concept).filter(|&concept| concept != NONE)
+    }
+
+    /// The memories that hold a name, those about it first.
+    pub fn holders(&self, name: u32) -> impl DoubleEndedIterator<Item = u32> + '_ {
+        self.names.about.get(name).iter().chain(self.names.mentions.get(name)).copied()
+    }
+
+    /// The memories whose text has a name's words in a row, as the name would be written.
+    pub fn naming(&self, spelling: &str) -> Vec<u32> {
+        let spelling = composed(without_qualifier(spelling));
+        let wanted = self.lexicon.read(&spelling);
+        let any_case = wanted.first().is_none_or(|word| word.token.case != Case::Upper);
+        let names_it = |slot: &u32| {
+            let text = self.content(*slot).text;
+            self.lexicon.read(&composed(&text)).windows(wanted.len()).any(|words| {
+                let fits = any_case || words[0].token.case != Case::Lower;
+                (fits || !self.has(*slot, flag::CASED))
+                    && words.iter().map(|word| word.id).eq(wanted.iter().map(|word| word.id))
+            })
+        };
+        let candidates = self.holding_all(&self.sure_terms(&wanted));
+        candidates.filter(|&slot| self.prose(slot).is_some()).filter(names_it).collect()
+    }
+
+    /// Terms that every text with these words in a row is indexed by.
+    pub fn sure_terms(&self, words: &[Word]) -> Vec<u32> {
+        if words.iter().any(|word| word.id == NONE) {
+            return Vec::new();
+        }
+        let tokens: Vec<_> = words.iter().map(|word| word.token).collect();
+        let pairs = crate::text::joined_terms(&tokens, |index| self.lexicon.text(words[index].id));
+        let pairs = pairs.iter().filter(|(range, _)| tokens[range.end - 1].gap == Gap::Nothing);
+        let own = words.iter().filter(|word| word.token.script != crate::text::Script::Sound);
+        let mut terms: Vec<u32> = own.filter_map(|word| self.lexicon.term(word.id)).collect();
+        terms.extend(pairs.map(|(_, pair)| self.lexicon.find(pair).unwrap_or(NONE)));
+        terms
+    }
+
+    pub(super) fn join_names(&mut self, slot: u32) {
+        let (mut about, mut mentions) =
+            (take(&mut self.names.about), take(&mut self.names.mentions));
+        // Those that it is about come first.
+        for holding in self.holdings(slot) {
+            if holding.about {
+                about.insert_sorted(holding.name, slot);
+            } else if !self
+                .holdings(slot)
+                .take_while(|it| it.about)
+                .any(|it| it.name == holding.name)
+            {
+                mentions.insert_sorted(holding.name, slot);
+            }
+        }
+        (self.names.about, self.names.mentions) = (about, mentions);
+    }
+
+    /// Works out the names that an episode or a card holds, from its words.
+    pub(super) fn read_names(&mut self, slot: u32, content: &Content, words: &[Word]) {
+        let list = self.rows[slot as usize].target;
+        self.held.retain(list, |_| false);
+        if self.has(slot, flag::BLANK) {
+            return;
+        }
+        let mut seen = Vec::new();
+        for concept in self.subjects(slot, content) {
+            seen.push(self.concepts.name(concept));
+            self.held.push(list, self.concepts.name(concept) << 1 | 1);
+            self.held.push(list, concept);
+        }
+        let mut found = self.titles_in(words, self.has(slot, flag::CASED));
+        found.append(&mut self.capitalised_runs(words));
+        for (name, range) in found {
+            let (start, end) = (words[range.start].token.start, words[range.end - 1].token.end);
+            let fits =
+                end - start < 1 << SPAN_LENGTH_BITS && start.leading_zeros() >= SPAN_LENGTH_BITS;
+            if fits && seen.len() < MAX_MENTIONS && !seen.contains(&name) {
+                seen.push(name);
+                self.held.push(list, name << 1);
+                self.held.push(list, start << SPAN_LENGTH_BITS | (end - start));
+            }
+        }
+    }
+
+    /// The names of concepts in a text, by longest match. One that starts in lower case is taken
+    /// for an ordinary word, unless the text has no capitals at all and the concept does.
+    fn titles_in(&self, words: &[Word], cased: bool) -> Vec<(u32, Range<usize>)> {
+        let mut found = Vec::new();
+        let mut at = 0;
+        while at < words.len() && self.concepts.count > 0 {
+            let lower = words[at].token.case == Case::Lower;
+            let accept = |name, length: usize| {
+                self.is_title(name, lower) && !self.sure_terms(&words[at..at + length]).is_empty()
+            };
+            let longest = (!(lower && cased)).then(|| self.names.longest(&words[at..], accept));
+            let Some((name, length)) = longest.flatten() else {
+                at += 1;
+                continue;
+            };
+            found.extend(self.meanings(name).into_iter().map(|name| (name, at..at + length)));
+            at += length;
+        }
+        found
+    }
+
+    /// Runs of capitalised words, less leading stop words and a lone word that opens a sentence.
+    fn capitalised_runs(&mut self, words: &[Word]) -> Vec<(u32, Range<usize>)> {
+        let upper = |word: &Word| word.token.case == Case::Upper;
+        let mut found = Vec::new();
+        let mut end = 0;
+        for run in
+            words.chunk_by(|one, next| upper(one) && upper(next) && next.token.gap == Gap::Space)
+        {
+            end += run.len();
+            let lone_opener = run.len() == 1 && run[0].token.gap == Gap::Sentence;
+            if !upper(&run[0]) || lone_opener || run.len() > MAX_WORDS {
+                continue;
+            }
+            if let Some(first) = run.iter().position(|word| self.lexicon.term(word.id).is_some()) {
+                let phrase: Vec<u8> =
+                    run[first..].iter().flat_map(|it| it.id.to_le_bytes()).collect();
+                found.push((self.names.learn(&phrase), end - run.len() + first..end));
+            }
+        }
+        found
+    }
+
+    /// Notes that a spelling began or ceased to be a concept's, so that prose which has it must
+    /// be read again.
+    pub(super) fn retitle(&mut self, spelling: &str) {
+        if self.prose.is_empty() {
+            return;
+        }
+        let folded = key(spelling);
+        let terms = self.sure_terms(&self.lexicon.read(without_qualifier(&folded)));
+        // A name in lower case is only ever matched by a capital.
+        let needs_capital = spelling.starts_with(char::is_lowercase);
+        let stale: Vec<u32> = (self.holding_all(&terms))
+            .filter(|&slot| self.prose(slot).is_some())
+            .filter(|&slot| !needs_capital || self.has(slot, flag::CASED))
+            .collect();
+        self.unread.extend(stale);
+    }
+
+    pub(super) fn settle_mentions(&mut self) {
+        let mut stale: Vec<u32> = take(&mut self.unread).into_iter().collect();
+        stale.retain(|&slot| !self.has(slot, flag::ERASED));
+        stale.sort_unstable();
+        let mut words = Vec::new();
+        let mut dropped = Vec::new();
+        for slot in stale {
+            let content = self.content(slot);
+            words.clear();
+            self.lexicon.learn(&composed(&content.text), &mut words);
+            let before: Vec<u32> = self.holdings(slot).map(|holding| holding.name).collect();
+            self.read_names(slot, &content, &words);
+            self.join_names(slot);
+            let gone =
+                before.into_iter().filter(|&old| self.holdings(slot).all(|it| it.name != old));
+            dropped.extend(gone.map(|name| (name, slot)));
+        }
+        dropped.sort_unstable();
+        for same in dropped.chunk_by(|one, other| one.0 == other.0) {
+            let name = same[0].0;
+            self.names.mentions.retain(name, |slot| same.binary_search(&(name, slot)).is_err());
+        }
+    }
+}

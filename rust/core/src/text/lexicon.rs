@@ -1,0 +1,146 @@
+//! Numbers for words and for the terms that they are indexed by.
+
+use std::borrow::Cow;
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+use super::scan::{Gap, Script, Token, scan};
+use crate::ids::NONE;
+use crate::pool::{Interner, vec_bytes};
+
+/// A token of a text with its word's number, or `NONE` for a word that no memory has had.
+#[derive(Debug, Clone, Copy)]
+pub struct Word {
+    pub id: u32,
+    pub token: Token,
+}
+
+/// A term is the stem of a word that is no stop word, a dotted compound, or a pair of
+/// neighbouring characters of an unspaced script. Words and terms share one numbering.
+#[derive(Default)]
+pub struct Lexicon {
+    strings: Interner,
+    /// For a string that was seen as a word, its term, or `NONE` for a stop word.
+    terms: Vec<u32>,
+}
+
+const UNSEEN: u32 = NONE - 1;
+
+impl Lexicon {
+    /// Appends the words of NFC text, numbering those that are new.
+    pub fn learn(&mut self, text: &str, words: &mut Vec<Word>) {
+        scan(text, |word, token| words.push(Word { id: self.learn_word(word), token }));
+    }
+
+    pub fn learn_word(&mut self, word: &str) -> u32 {
+        let id = self.strings.intern(word.as_bytes());
+        if self.terms.len() <= id as usize {
+            self.terms.resize(id as usize + 1, UNSEEN);
+        }
+        if self.terms[id as usize] == UNSEEN {
+            let term = (!is_stop_word(word)).then(|| self.strings.intern(stem(word).as_bytes()));
+            self.terms[id as usize] = term.unwrap_or(NONE);
+        }
+        id
+    }
+
+    /// The words of NFC text, by the numbers that they already have.
+    pub fn read(&self, text: &str) -> Vec<Word> {
+        let mut words = Vec::new();
+        scan(text, |word, token| words.push(Word { id: self.find(word).unwrap_or(NONE), token }));
+        words
+    }
+
+    pub fn find(&self, string: &str) -> Option<u32> {
+        self.strings.find(string.as_bytes())
+    }
+
+    pub fn text(&self, id: u32) -> &str {
+        self.strings.text(id)
+    }
+
+    /// The term of a word that was learned. A stop word has none.
+    pub fn term(&self, word: u32) -> Option<u32> {
+        self.terms.get(word as usize).copied().filter(|&term| term < UNSEEN)
+    }
+
+    /// Appends the terms of learned words, once for each occurrence.
+    pub fn index_terms(&mut self, words: &[Word], terms: &mut Vec<u32>) {
+        let mut has_joined = false;
+        for (index, word) in words.iter().enumerate() {
+            let touches = |at: usize| {
+                at > 0 && words.get(at).is_some_and(|it| pairs(&words[at - 1].token, &it.token))
+            };
+            if word.token.script != Script::Sound || !(touches(index) || touches(index + 1)) {
+                terms.extend(self.term(word.id));
+            }
+            has_joined |= matches!(word.token.gap, Gap::Dot | Gap::Nothing);
+        }
+        if has_joined {
+            let tokens: Vec<Token> = words.iter().map(|word| word.token).collect();
+            for (_, term) in joined_terms(&tokens, |index| self.text(words[index].id)) {
+                terms.push(self.strings.intern(term.as_bytes()));
+            }
+        }
+    }
+
+    pub fn resident_bytes(&self) -> usize {
+        self.strings.resident_bytes() + vec_bytes(&self.terms)
+    }
+}
+
+fn pairs(first: &Token, second: &Token) -> bool {
+    first.script != Script::Spaced && second.script != Script::Spaced && second.gap == Gap::Nothing
+}
+
+/// The terms that span several tokens, each with the range of its tokens.
+pub fn joined_terms<'a>(
+    tokens: &[Token],
+    word: impl Fn(usize) -> &'a str,
+) -> Vec<(std::ops::Range<usize>, String)> {
+    let mut terms = Vec::new();
+    let mut start = 0;
+    for end in 1..=tokens.len() {
+        let next = tokens.get(end);
+        if next.is_some_and(|next| pairs(&tokens[end - 1], next)) {
+            terms.push((end - 1..end + 1, [word(end - 1), word(end)].concat()));
+        }
+        if next.is_none_or(|next| next.gap != Gap::Dot) {
+            if end - start > 1 {
+                terms.push((start..end, (start..end).map(&word).collect::<Vec<_>>().join(".")));
+            }
+            start = end;
+        }
+    }
+    terms
+}
+
+pub fn stem(word: &str) -> Cow<'_, str> {
+    // The stemmer is quadratic on some long strings, none of which is an English word.
+    const LONGEST_STEMMED_BYTES: usize = 48;
+    if word.len() > LONGEST_STEMMED_BYTES || !word.is_ascii() {
+        return word.into();
+    }
+    Stemmer::create(Algorithm::English).stem(word)
+}
+
+#[rustfmt::skip]
+pub fn is_stop_word(word: &str) -> bool {
+    matches!(word,
+        "a" | "an" | "the" | "this" | "that" | "these" | "those" | "there" | "here"
+        | "and" | "or" | "but" | "nor" | "if" | "so" | "than" | "then" | "as" | "because" | "while"
+        | "about" | "after" | "at" | "before" | "between" | "by" | "during" | "for" | "from" | "in"
+        | "into" | "of" | "on" | "over" | "through" | "to" | "under" | "up" | "with" | "out"
+        | "i" | "me" | "my" | "mine" | "we" | "us" | "our" | "ours" | "you" | "your" | "yours"
+        | "he" | "him" | "his" | "she" | "her" | "hers" | "it" | "its"
+        | "they" | "them" | "their" | "theirs"
+        | "am" | "is" | "are" | "was" | "were" | "be" | "been" | "being"
+        | "do" | "does" | "did" | "doing" | "done" | "have" | "has" | "had" | "having"
+        | "can" | "could" | "might" | "must" | "shall" | "should" | "will" | "would"
+        | "what" | "when" | "where" | "which" | "who" | "whom" | "whose" | "why" | "how"
+        | "all" | "any" | "both" | "each" | "some" | "such" | "many" | "much" | "other"
+        | "no" | "not" | "also" | "too" | "very" | "just"
+        | "s" | "t" | "d" | "ll" | "m" | "re" | "ve"
+        | "的" | "了" | "是" | "在" | "吗" | "呢" | "什" | "么" | "和" | "有" | "我" | "你"
+    )
+}
