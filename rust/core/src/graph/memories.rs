@@ -134,7 +134,8 @@ impl Graph {
     }
 
     pub fn content(&self, slot: u32) -> Content {
-        Content::decode(self.encoded(slot).0).expect("it was valid when added")
+        let encoded = self.contents.get(self.rows[slot as usize].content);
+        Content::decode(encoded).expect("it was valid when added")
     }
 
     /// A memory's metadata, without the cost of copying its text.
