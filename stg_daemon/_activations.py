@@ -1,5 +1,7 @@
 """Live activations, chosen and encoded once for all who ask for the same ones."""
 
+import re
+import unicodedata
 from collections import deque
 from contextlib import suppress
 from itertools import islice
@@ -17,6 +19,12 @@ _GET_NODE = METHODS[v1.GetNodeRequest]
 _READER = Caller(admin=False, learn=False)
 
 
+def _key(namespace: str) -> str:
+    """Returns what a namespace compares by, as names do in the core."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", namespace).casefold())
+    return re.sub("[-_\u2010]", " ", " ".join(folded.split()))
+
+
 class Selector(NamedTuple):
     """The fields of a `WatchRequest` that choose activations."""
 
@@ -30,7 +38,7 @@ class Selector(NamedTuple):
             raise InvalidArgumentError("min_activation must be from 0 to 1")
         if max(len(request.namespaces), len(request.nodes)) > MAX_NAMES:
             raise InvalidArgumentError(f"a watch takes at most {MAX_NAMES} namespaces or nodes")
-        namespaces = frozenset(name.casefold() for name in request.namespaces)
+        namespaces = frozenset(map(_key, request.namespaces))
         return Selector(request.min_activation, namespaces, frozenset(request.nodes))
 
 
@@ -104,7 +112,7 @@ class ActivationLog:
         if activation.activation < min_activation and activation.cause != v1.CAUSE_FADED:
             return False
         concepts = activation.concepts
-        if namespaces and not any(each.namespace.casefold() in namespaces for each in concepts):
+        if namespaces and not any(_key(each.namespace) in namespaces for each in concepts):
             return False
         return (
             not nodes

@@ -64,7 +64,7 @@ class Actor:
         self.used_at = trio.current_time()
         """When a caller last came, on Trio's clock."""
         self.changed = Signal()
-        """Set by each commit of a write."""
+        """Set by what can change its schedule: a write, or a first or last subscriber."""
         self._around = surroundings
         self._mailbox = Mailbox(surroundings.settings.mailbox_calls)
         self._unloaded_work: list[tuple[Callable[[], None], Outcome[None]]] = []
@@ -201,14 +201,10 @@ class Actor:
     async def _turn(self, agent: Agent, tickets: list[Ticket[Any]]) -> None:
         if self._held:  # Rare: a read between turns changed something.
             await self._commit(agent)
-        if self._listening != self.is_watched:
+        if self._listening != self.is_watched and not self._failed:
             self._listening = not self._listening
-            await trio.to_thread.run_sync(
-                agent.core.watch_activations,
-                self._listening,
-                self._around.clock(),
-                limiter=self._around.work_threads,
-            )
+            agent.core.watch_activations(self._listening, self._around.clock())
+            self.changed.set()
         # None of these has been answered, so any order is fair, and this one needs one commit.
         tickets.sort(key=lambda ticket: ticket.writes)
         yield_at = time.perf_counter() + _SLICE_S
@@ -257,8 +253,15 @@ class Actor:
             if self._traces_due == math.inf and agent.store is not None and agent.core.has_traces:
                 self._traces_due = trio.current_time() + TRACE_DELAY_S
                 self._wake.set()
-            self._around.feeds.publish(self.name, agent, self._around.clock)
+            self._publish(agent)
             ticket.finish()
+
+    def _publish(self, agent: Agent) -> None:
+        try:
+            self._around.feeds.publish(self.name, agent, self._around.clock)
+        except Exception as error:  # noqa: BLE001 (a bug fails one agent, not the daemon)
+            _faults.report(error)
+            self._failed = True
 
     async def _commit(self, agent: Agent) -> None:
         error = await self._in_store_thread(lambda: self._store_changes(agent))
@@ -269,8 +272,8 @@ class Actor:
             if isinstance(error, RevisionMismatchError):  # Not the caller's `if_revision`.
                 error = UnavailableError(f"{error}: try again")
         elif held:
-            self._around.feeds.publish(self.name, agent, self._around.clock)
             self._around.residency.resize(self, agent.core.resident_bytes)
+            self._publish(agent)
             self.changed.set()
         for ticket in held:
             ticket.finish(error)

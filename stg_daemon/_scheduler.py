@@ -56,7 +56,6 @@ class Scheduler:
                 for job in jobs:
                     await self._run(actor, job)
             else:
-                # A write can change the settings, or make gravity stale.
                 sleep_s = min(min(due.values(), default=math.inf) - now, _MAX_SLEEP_S)
                 await actor.changed.wait(trio.current_time() + sleep_s - MIN_PAUSE_S)
 
@@ -85,8 +84,8 @@ class Scheduler:
             agent.apply(_RUN_JOB, request, self._clock(), _DAEMON)
 
         try:
-            if job == v1.JOB_DECAY:  # With no subscriber to tell, it only notes the time.
-                await _ask(actor, run_job, writes=True, slow=actor.is_watched)
+            if job == v1.JOB_DECAY:  # Subscribers must not wait for other agents' dreams.
+                await _ask(actor, run_job, writes=True, slow=True)
             else:
                 async with self._heavy:
                     if job == v1.JOB_GRAVITY:
