@@ -22,6 +22,8 @@ show ingest-file facts.stl
 while read -r note; do
   show remember "$note"
 done < notes.txt
+# The scheduler would find the communities by itself within a few seconds.
+show schedule --run gravity
 
 show propagate "Why would Recipe Search show stale results?" --limit 5 --concepts 6
 show propagate "What does Checkout write to, and why was it chosen?" --limit 4 --concepts 5

@@ -10,15 +10,16 @@ from stg_client.cli._input import text_of
 from stg_client.cli._options import SIGNED_NUMBERS, dry_run_option
 from stg_client.cli._output import answered_in_json, count, note, report, say, table, working
 from stg_client.cli._session import memory
-from stg_client.cli._views import memories_by_id, memories_count, show_memories, some
+from stg_client.cli._views import memories_count, some, texts_by_id
 
 _POSITIONS = re.compile(r"[0-9]+(,[0-9]+)*,?")
 _ROWS_SHOWN = 20
 
 
 def _show_some(ids: Sequence[str], total: int) -> None:
-    shown = memories_by_id(ids[:_ROWS_SHOWN]).values()
-    show_memories(shown, indent=2, headed=False)
+    shown = ids[:_ROWS_SHOWN]
+    texts = texts_by_id(shown)
+    table([], [(id, texts[id]) for id in shown], indent=2)
     if total > len(shown):
         say(f"  and {total - len(shown):,} more")
 
@@ -85,11 +86,10 @@ def learn_path(concepts: Sequence[str], strength: float) -> None:
     changes = memory().learn_path(concepts, strength)
     if answered_in_json({"changes": changes}):
         return
-    facts = memories_by_id([each.id for each in changes])
+    texts = texts_by_id([each.id for each in changes])
     rows = [
-        (each.id, f"{each.old_salience:.3f} -> {each.new_salience:.3f}", facts[each.id].text)
+        (each.id, f"{each.old_salience:.3f} -> {each.new_salience:.3f}", texts[each.id])
         for each in changes
-        if each.id in facts
     ]
     table(["id", "salience", "fact"], rows)
 
@@ -106,9 +106,9 @@ def stimulate(node: str, force: float) -> None:
     if answered_in_json(response):
         return
     reached = response.reached[:_ROWS_SHOWN]
-    texts = {id: each.text for id, each in memories_by_id([each.id for each in reached]).items()}
+    texts = texts_by_id([each.id for each in reached])
     rows = [
-        (x.id, f"{x.force:+.3f}", f"{x.activation:.3f}", f"{x.stability:.2f}", texts.get(x.id, ""))
+        (x.id, f"{x.force:+.3f}", f"{x.activation:.3f}", f"{x.stability:.2f}", texts[x.id])
         for x in reached
     ]
     table(["id", "force", "activation", "stability", "node"], rows)

@@ -72,10 +72,14 @@ def memories_count(number: int) -> str:
     return count(number, "memory", "memories")
 
 
-def memories_by_id(ids: Sequence[str]) -> dict[str, v1.MemoryItem]:
-    """Reads the memories behind the ids in a reply, to show their text."""
-    found = {each.id: each for each in memory().dump({"ids": ids})} if ids else {}
-    return {id: found[id] for id in ids if id in found}
+def texts_by_id(ids: Sequence[str]) -> dict[str, str]:
+    """Reads what the ids in a reply stand for. One that has been erased since has no text."""
+    agent = memory()
+    texts = {each.id: each.text for each in agent.dump({"ids": ids})} if ids else {}
+    for id in set(ids) - texts.keys():
+        concept = agent.get_node(id)  # With no definition it is no memory, and so not listed.
+        texts[id] = qualified(concept) if concept else ""
+    return texts
 
 
 def show_rest(shown: int, total: int, flag: str = "--limit") -> None:
