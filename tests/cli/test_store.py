@@ -19,6 +19,10 @@ def test_one_bad_line_stores_nothing_and_is_named(stg, newton, tmp_path):
     assert stg.json("stats")["edge_count"] == 4
 
 
+def test_an_empty_file_is_pointed_out(stg):
+    assert "empty" in stg.run("ingest-file", "-", input="").stderr
+
+
 def test_ingest_file_reports_the_prose_that_it_passed_over(stg, tmp_path):
     file = tmp_path / "notes.md"
     file.write_text("Some notes.\nAnd more.\n- [A] -> [B]\n")

@@ -5,6 +5,17 @@ To add one, write a click command in a module here and list it in `_root.COMMAND
 shared flags from `_options`, and prints through `_output`, which keeps stored text harmless.
 """
 
-from stg_client.cli._root import main
+import gc
 
 __all__ = ["main"]
+
+
+def main() -> None:
+    """Runs the command line, and exits."""
+    # Modules are never garbage, yet sweeping them is a large part of a short command's time.
+    gc.disable()
+    from stg_client.cli._root import run
+
+    gc.freeze()
+    gc.enable()
+    run()

@@ -25,6 +25,8 @@ def _store(text: str, options: dict[str, Any], origin: str = "") -> None:
     if answered_in_json(response):
         return
     show_written(response, "statement")
+    if not response.results:
+        note(f"{prefix}It is empty, or holds only comments.")
     spans = [
         f"{span.first_line}" + (f"-{span.last_line}" if span.last_line > span.first_line else "")
         for span in response.skipped

@@ -33,7 +33,7 @@ def read_file(path: str, encoding: str = "utf-8") -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise Failure(
             f"{name_of(path)}: line {line} is not {encoding} text.",
-            "Save it as UTF-8, or name its encoding: `stg ingest-file --encoding windows-1252`.",
+            "Save it as UTF-8. `stg ingest-file` also takes --encoding utf-16 or windows-1252.",
         ) from None
 
 

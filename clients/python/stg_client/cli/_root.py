@@ -1,6 +1,5 @@
 """The `stg` group: finds commands, gives them the shared flags, and reports their failures."""
 
-import gc
 import io
 import os
 import sys
@@ -155,9 +154,7 @@ def stg(ctx: click.Context) -> None:
         ctx.color = False
 
 
-def main() -> None:
-    """Runs the command line, and exits."""
-    gc.freeze()  # Or Python spends a tenth of a short command sweeping modules as it exits.
+def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     stg(prog_name="stg")

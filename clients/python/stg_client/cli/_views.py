@@ -101,11 +101,12 @@ def show_written(response: v1.WriteResponse, noun: str) -> None:
     else:
         known = len(results) - created
         say(f"Stored {count(len(results), noun)}: {created:,} new, {known:,} already known.")
+    superseded = dict.fromkeys(id for result in results for id in result.superseded)
     effects = {
-        "Superseded": [id for result in results for id in result.superseded],
+        "Superseded": list(superseded),
         "Erased": [id for result in results for id in result.erased],
         "Already superseded by something later": [
-            result.id for result in results if result.superseded_by
+            result.id for result in results if result.superseded_by and result.id not in superseded
         ],
     }
     for effect, ids in effects.items():
