@@ -1,0 +1,1 @@
+"""Evidence recall on six public data sets. docs/accuracy.md has the method and the figures."""
