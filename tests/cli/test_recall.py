@@ -12,7 +12,9 @@ from stg_client.cli._options import FILTER_OPTIONS
 
 
 def numbered(output):
-    return re.findall(r"^ +\d+\. +[\d.]+ +(\w+)", output, re.MULTILINE)
+    """Returns the concepts by their numbers, however the communities group them."""
+    rows = re.findall(r"^ +(\d+)\. +[\d.]+ +(\w+)", output, re.MULTILINE)
+    return [name for _, name in sorted(rows, key=lambda row: int(row[0]))]
 
 
 def test_newton_reaches_the_concepts_in_order(stg, newton):
@@ -26,7 +28,7 @@ def test_propagate_shows_waves_then_concepts_then_memories(stg, newton):
     output = stg("propagate", "Newton")
     places = [output.index(part) for part in ["Seeds", "Wave 1", "Community", "MEMORY"]]
     assert places == sorted(places)
-    assert sorted(numbered(output)) == sorted(FROM_NEWTON)
+    assert numbered(output) == FROM_NEWTON
     assert "Wave" not in stg("propagate", "Newton", "--brief")
     assert [wave["round"] for wave in stg.json("propagate", "Newton")["waves"]][:2] == [0, 1]
 
