@@ -1,0 +1,1 @@
+"""Speed and size beside peers. docs/benchmarks.md gives the method."""

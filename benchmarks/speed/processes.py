@@ -1,0 +1,160 @@
+"""The processes that are measured: subjects in their environments, and daemons."""
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+from stg_client import Client
+
+ROOT = Path(__file__).parents[2]
+STG = Path(sys.executable).with_name("stg")
+PEERS = {
+    "stg_engine_peer": "stg-engine",
+    "igraph_peer": "igraph",
+    "tantivy_peer": "tantivy",
+    "fts5_peer": "apsw",
+}
+"""The distribution that each peer's subject needs. Other subjects run in our environment."""
+
+_CONSTRAINTS = Path(__file__).with_name("constraints.txt")
+_START_TIMEOUT_S = 60
+_START_POLL_S = 0.005
+
+
+class BenchError(Exception):
+    """The work was not done as stated, so there is no figure."""
+
+
+def check(condition: bool, problem: str) -> None:
+    if not condition:
+        raise BenchError(problem)
+
+
+def environment(home: Path) -> dict[str, str]:
+    """Returns ours without what would change a default or point at the user's own daemon."""
+    kept = {
+        key: value for key, value in os.environ.items() if not key.startswith(("STG_", "PYTHON"))
+    }
+    return kept | {"STG_HOME": str(home)}
+
+
+@cache
+def python_of(subject: str) -> Path:
+    """Returns the interpreter for a subject, installing a peer's environment if need be."""
+    if subject not in PEERS:
+        return Path(sys.executable)
+    uv, folder = STG.with_name("uv"), ROOT / ".venv-peers" / PEERS[subject]
+    python = folder / "bin" / "python"
+    if not python.exists():
+        subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    install = ["pip", "install", "--quiet", "--compile-bytecode", PEERS[subject]]
+    subprocess.run([uv, *install, "--python", python, "--constraint", _CONSTRAINTS], check=True)
+    return python
+
+
+class Process:
+    """A child that ends with the `with` block. All are measured from outside, in one way."""
+
+    _child: subprocess.Popen[bytes]
+
+    def resident_bytes(self) -> int:
+        return int(psutil.Process(self._child.pid).memory_info().rss)
+
+    def cpu_s(self) -> float:
+        """User and system time, over all its threads."""
+        times = psutil.Process(self._child.pid).cpu_times()
+        return float(times.user + times.system)
+
+    def kill(self) -> None:
+        with self._child:
+            self._child.kill()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.kill()
+
+
+class Worker(Process):
+    """A fresh process that hosts a module of `subjects`, with its imports done."""
+
+    def __init__(self, subject: str, home: Path) -> None:
+        self._subject = subject
+        self._child = subprocess.Popen(
+            [python_of(subject), "-m", "benchmarks.speed.subjects", subject],
+            cwd=ROOT,
+            env=environment(home) | {"HOME": str(home)},  # A peer may keep files there.
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        self._reply("its imports")
+
+    def timed(self, method: str, *arguments: object) -> tuple[float, Any]:
+        """Returns the seconds that a method took, and its result."""
+        seconds, result = self._order("once", method, arguments)
+        return seconds, result
+
+    def call(self, method: str, *arguments: object) -> Any:
+        return self.timed(method, *arguments)[1]
+
+    def ask(self, method: str, queries: list[Any], cap_s: float) -> list[float]:
+        """Returns the seconds of each query that was answered within `cap_s` in all."""
+        return list(self._order("each", method, (queries, cap_s)))
+
+    def _order(self, timer: str, method: str, arguments: tuple[object, ...]) -> Any:
+        assert self._child.stdin
+        pickle.dump((timer, method, arguments), self._child.stdin)
+        self._child.stdin.flush()
+        return self._reply(method)
+
+    def _reply(self, work: str) -> Any:
+        assert self._child.stdout
+        try:
+            return pickle.load(self._child.stdout)
+        except EOFError:
+            raise BenchError(f"{self._subject} failed in {work}; its error is above") from None
+
+
+class Daemon(Process):
+    """`stg serve` with default settings, ready when this returns."""
+
+    def __init__(self, home: Path, open_files: int | None = None) -> None:
+        self.home = home
+        self._command = [str(STG), "serve"]
+        if open_files:  # The hard limit too, or the daemon would raise it.
+            self._command[:0] = ["sh", "-c", f'ulimit -n {open_files} && exec "$@"', "sh"]
+        self.client = Client(home=home)
+        self.start()
+
+    def start(self) -> float:
+        """Returns the seconds until it passed a health check."""
+        log = self.home.with_suffix(".log")
+        start = time.perf_counter()
+        with log.open("ab") as output:
+            self._child = subprocess.Popen(
+                self._command, env=environment(self.home), stdout=output, stderr=output
+            )
+        while not self.client.is_serving():
+            if self._child.poll() is not None or time.perf_counter() - start > _START_TIMEOUT_S:
+                self.kill()
+                raise BenchError(f"the daemon did not start:\n{log.read_text()}")
+            time.sleep(_START_POLL_S)
+        return time.perf_counter() - start
+
+    def restart(self) -> float:
+        """Stops it cleanly, and returns the seconds that it took to be ready again."""
+        self._child.terminate()
+        check(self._child.wait(_START_TIMEOUT_S) == 0, "the daemon did not stop cleanly")
+        return self.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.client.close()
+        self.kill()

@@ -1,0 +1,80 @@
+"""What a part is given: data, sizes, a folder, and ways to start what it measures."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+from benchmarks.speed.processes import Daemon, Worker, check
+from benchmarks.speed.report import Figure, latency, rate
+from benchmarks.speed.wordnet import Fact
+
+TARGET_FACTS = 100_000
+"""The size at which most targets are set."""
+
+_WARM_UP_QUERIES = 2
+_REPEATS = 5
+
+
+@dataclass
+class Run:
+    folder: Path
+    facts: list[Fact]
+    glosses: list[str]
+    sizes: list[int]
+    """Numbers of facts, rising."""
+    all_glosses: bool
+    queries: int
+    cap_s: float
+    subscribers: int
+    agents: int
+    _serial: Iterator[int] = field(default_factory=itertools.count)
+
+    def new_name(self) -> str:
+        return f"m{next(self._serial)}"
+
+    def new_path(self) -> str:
+        return str(self.folder / self.new_name())
+
+    def worker(self, subject: str) -> Worker:
+        return Worker(subject, self.folder)
+
+    def daemon(self, open_files: int | None = None) -> Daemon:
+        return Daemon(Path(self.new_path()), open_files)
+
+    @contextmanager
+    def client_of(self, daemon: Daemon) -> Iterator[Worker]:
+        with self.worker("client") as worker:
+            worker.call("connect", str(daemon.home))
+            yield worker
+
+    def latency(self, worker: Worker, method: str, queries: list[str]) -> Figure:
+        """Asks each query once, in order, until the cap. The first few only warm up."""
+        seconds = worker.ask(method, queries[: self.queries + _WARM_UP_QUERIES], self.cap_s)
+        return latency(seconds[_WARM_UP_QUERIES:])
+
+    def repeated(self, measure: Callable[[], float]) -> float:
+        """Returns the median of a few timings, or of as many as fit in the cap."""
+        seconds = [measure()]
+        while len(seconds) < _REPEATS and sum(seconds) < self.cap_s:
+            seconds.append(measure())
+        return median(seconds)
+
+    def ingest(
+        self, worker: Worker, method: str, data: object, count: int, new_place: Callable[[], str]
+    ) -> tuple[Figure, str]:
+        """Returns the rate of storing data in a new place, and the last one, which stays open."""
+        places: list[str] = []
+
+        def measure() -> float:
+            if places:
+                worker.call("close")
+            places.append(new_place())
+            worker.call("create", places[-1])
+            seconds, stored = worker.timed(method, data)
+            check(stored == count, f"{method} stored {stored:,} of {count:,}")
+            return seconds
+
+        return rate(count, self.repeated(measure)), places[-1]
