@@ -58,6 +58,11 @@ class Core:
     def take_changes(self) -> ChangeSet: ...
     def dump(self, after_key: int, limit: int) -> ChangeSet:
         """Returns the next records of the whole memory, from key -1 on."""
+    def export(self, now: float) -> bytes:
+        """Returns the whole memory as a file."""
+    def import_(self, file: bytes, now: float, dry_run: bool, converted: bool) -> bytes:
+        """Takes in what `export` made, and returns an encoded `ImportReport`."""
+    def set_activation(self, id: str, activation: float, stability: float) -> None: ...
     def describe(
         self, entry: bytes, filter: bytes, offset: int, now: float
     ) -> tuple[bytes, int | None]: ...

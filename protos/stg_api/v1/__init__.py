@@ -4,6 +4,7 @@ from stg_api.v1.admin_pb2 import *
 from stg_api.v1.learn_pb2 import *
 from stg_api.v1.memory_pb2 import *
 from stg_api.v1.options_pb2 import *
+from stg_api.v1.porting_pb2 import *
 from stg_api.v1.read_pb2 import *
 from stg_api.v1.recall_pb2 import *
 from stg_api.v1.resources_pb2 import *

@@ -27,6 +27,7 @@
 mod calls;
 pub mod community;
 mod error;
+pub mod export;
 mod filter;
 mod graph;
 mod gravity;
@@ -48,6 +49,7 @@ mod time;
 mod values;
 
 pub use error::{Error, ErrorKind, Result};
+pub use export::Importing;
 pub use gravity::GravityJob;
 pub use records::ChangeSet;
 pub use state::{Caller, Core};

@@ -200,7 +200,7 @@ impl Core {
         })
     }
 
-    fn load_record(&mut self, Record { number, value }: Record) -> Result<()> {
+    pub(crate) fn load_record(&mut self, Record { number, value }: Record) -> Result<()> {
         let node = |core: &Self, code| {
             core.graph.decode(code).ok_or_else(|| Error::damaged("a record's node is missing"))
         };
@@ -306,6 +306,12 @@ impl Core {
         let fits =
             |it: &Stamp| time::RANGE_US.contains(&it.time_us) && crate::life::is_lived(it.lived);
         stamp.filter(fits).ok_or_else(|| Error::damaged("a record's stamp is out of range"))
+    }
+
+    /// Stores every record again.
+    pub(crate) fn store_all(&mut self) {
+        let keys = self.dump(-1, usize::MAX).puts;
+        self.journal.keys.extend(keys.into_iter().map(|(key, _)| Key(key)));
     }
 
     /// Stores a node's outgoing links again.

@@ -91,7 +91,7 @@ impl Core {
     /// The stamp of what the present call creates.
     pub(crate) fn stamp(&self) -> Stamp {
         let Meta { revision, clock_us, lived, wash_count, .. } = self.meta;
-        Stamp { revision: revision + 1, time_us: clock_us, lived, wash_count }
+        Stamp { revision: revision + 1, time_us: clock_us, lived, wash_count, batch: 0 }
     }
 
     /// The memory with an id.

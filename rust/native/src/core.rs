@@ -5,7 +5,8 @@ use std::sync::Mutex;
 
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
-use stg_core::Caller;
+use stg_core::proto::Message;
+use stg_core::{Caller, Importing};
 
 use crate::changes::ChangeSet;
 use crate::errors::{failed, raise};
@@ -97,6 +98,34 @@ impl Core {
 
     fn dump(&self, py: Python<'_>, after_key: i64, limit: usize) -> PyResult<ChangeSet> {
         run(py, &self.0, |core| Ok(core.dump(after_key, limit).into()))
+    }
+
+    fn export(&self, py: Python<'_>, now: f64) -> PyResult<Vec<u8>> {
+        run(py, &self.0, |core| core.set_time(now).map(|()| core.export()))
+    }
+
+    fn import_(
+        &self,
+        py: Python<'_>,
+        file: &[u8],
+        now: f64,
+        dry_run: bool,
+        converted: bool,
+    ) -> PyResult<Vec<u8>> {
+        run(py, &self.0, |core| {
+            core.set_time(now)?;
+            Ok(core.import(file, Importing { dry_run, converted })?.encode_to_vec())
+        })
+    }
+
+    fn set_activation(
+        &self,
+        py: Python<'_>,
+        id: &str,
+        activation: f32,
+        stability: f32,
+    ) -> PyResult<()> {
+        run(py, &self.0, |core| core.set_activation(id, activation, stability))
     }
 
     fn describe(

@@ -118,7 +118,7 @@ impl Core {
     }
 
     /// Gives a concept an alias, unless that is taken or is its own name.
-    pub(super) fn alias(&mut self, concept: u32, alias: &str) {
+    pub(crate) fn alias(&mut self, concept: u32, alias: &str) {
         let is_own = same_key(alias, self.graph.concepts.spelling(concept));
         if !is_own && self.graph.alias_of(alias).is_none() {
             self.graph.add_alias(concept, alias);

@@ -20,6 +20,7 @@ use prost::Message;
 
 pub use self::feedback::focus_key;
 pub use self::watch::Live;
+pub(crate) use self::write::add_new;
 use crate::error::{Error, Result};
 use crate::state::Core;
 

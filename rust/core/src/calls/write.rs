@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Draft, Meaning, flag};
 use crate::ids::{NONE, Node};
 use crate::pool::{Map, Set};
-use crate::proto::store::v1::{Definition, Details};
+use crate::proto::store::v1::{Definition, Details, Stamp};
 use crate::proto::v1::{Effect, Kind, WriteRequest, WriteResponse, WriteResult};
 use crate::records::Table;
 use crate::state::Core;
@@ -85,7 +85,12 @@ impl Core {
     }
 
     /// The concept that a write means by a name, created if need be.
-    fn concept_for(&mut self, namespace: &str, name: &str, namesakes: &mut Vec<u32>) -> u32 {
+    pub(crate) fn concept_for(
+        &mut self,
+        namespace: &str,
+        name: &str,
+        namesakes: &mut Vec<u32>,
+    ) -> u32 {
         let (meaning, mut others) = self.graph.meaning(namespace, name);
         namesakes.append(&mut others);
         match meaning {
@@ -95,12 +100,14 @@ impl Core {
                 self.concept_changed(concept, Effect::Updated);
                 concept
             }
-            Meaning::New => {
-                self.meta.last_concept += 1;
-                self.store(Table::Concepts, self.meta.last_concept);
-                self.graph.add_concept(self.meta.last_concept, self.stamp(), namespace, name)
-            }
+            Meaning::New => self.create_concept(namespace, name),
         }
+    }
+
+    pub(crate) fn create_concept(&mut self, namespace: &str, name: &str) -> u32 {
+        self.meta.last_concept += 1;
+        self.store(Table::Concepts, self.meta.last_concept);
+        self.graph.add_concept(self.meta.last_concept, self.stamp(), namespace, name)
     }
 
     /// Restates a memory or creates it. `repeats` is whether it can restate without a date.
@@ -146,10 +153,14 @@ impl Core {
     }
 
     fn create(&mut self, draft: &Draft) -> u32 {
+        self.create_stamped(draft, self.stamp())
+    }
+
+    pub(crate) fn create_stamped(&mut self, draft: &Draft, stamp: Stamp) -> u32 {
         self.meta.last_memory += 1;
         self.meta.gravity_changes += 1;
         self.meta.awake = true;
-        let slot = self.graph.add_memory(self.meta.last_memory, self.stamp(), draft);
+        let slot = self.graph.add_memory(self.meta.last_memory, stamp, draft);
         self.memory_changed(slot, Effect::Created);
         slot
     }
@@ -325,7 +336,7 @@ fn restate(details: &mut Details, given: Details) -> bool {
     *details != before
 }
 
-fn add_new<T: PartialEq>(all: &mut Vec<T>, given: impl IntoIterator<Item = T>) {
+pub(crate) fn add_new<T: PartialEq>(all: &mut Vec<T>, given: impl IntoIterator<Item = T>) {
     for each in given {
         if !all.contains(&each) {
             all.push(each);

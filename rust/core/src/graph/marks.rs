@@ -144,9 +144,20 @@ impl Graph {
 
     /// Whether two memories were stated, undated, in one call.
     pub fn side_by_side(&self, one: u32, other: u32) -> bool {
-        !self.has(one, flag::DATED)
-            && !self.has(other, flag::DATED)
-            && self.stamps.get(one).revision == self.stamps.get(other).revision
+        // An import gives such memories the date of that call.
+        let undated = |slot: u32| !self.has(slot, flag::DATED) || self.stamps.get(slot).batch != 0;
+        let call = |slot: u32| (self.stamps.get(slot).revision, self.stamps.get(slot).batch);
+        self.time_us(one) == self.time_us(other)
+            && undated(one)
+            && undated(other)
+            && call(one) == call(other)
+    }
+
+    /// Whether a memory's time has a say in what is superseded.
+    pub fn is_contested(&self, slot: u32) -> bool {
+        self.has(slot, flag::SUPERSEDED)
+            || self.key_of(slot).is_some()
+            || self.members(slot).next().is_some()
     }
 
     /// Whether only a single-valued relation supersedes a fact.
