@@ -16,7 +16,7 @@ $(UV):
 
 .venv/installed: pyproject.toml constraints.txt | $(UV)
 	$(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt \
-		--requirement pyproject.toml --group dev
+		--requirement pyproject.toml --all-extras --group dev
 	touch $@
 
 $(NATIVE): .venv/installed $(RUST)

@@ -18,17 +18,19 @@ from stg_api import (
     wire,
 )
 from stg_daemon import _faults
+from stg_daemon._embedding import Embedder
 from stg_daemon._feeds import Feeds
 from stg_daemon._mailbox import Mailbox, Outcome, Signal, Ticket
 from stg_daemon._residency import Residency
 from stg_daemon._settings import Settings
 from stg_daemon._stores import Stores
-from stg_engine import Agent
+from stg_engine import Agent, Models
 
 TRACE_DELAY_S = 0.75  # Leaves the commit a quarter of the promised second.
 _SLICE_S = 0.001  # How long a turn keeps the loop before others get it.
 _STORE_THREADS = 32  # Mostly asleep in fsync.
 _WORK_THREADS = 16  # Apart from those, so that slow calls never hold up a commit.
+_MODEL_THREADS = 16  # Mostly waiting for a model, and so apart from both.
 
 _log = logging.getLogger(__name__)
 
@@ -44,6 +46,11 @@ class Surroundings:
     feeds: Feeds
     companion: Callable[["Actor"], Awaitable[None]]
     """Runs beside an actor for as long as its agent is loaded."""
+    models: Models
+    embedder: Embedder
+    model_threads: trio.CapacityLimiter = field(
+        default_factory=lambda: trio.CapacityLimiter(_MODEL_THREADS)
+    )
     store_threads: trio.CapacityLimiter = field(
         default_factory=lambda: trio.CapacityLimiter(_STORE_THREADS)
     )
@@ -69,6 +76,7 @@ class Actor:
         self._mailbox = Mailbox(surroundings.settings.mailbox_calls)
         self._unloaded_work: list[tuple[Callable[[], None], Outcome[None]]] = []
         self._wake = Signal()
+        self._lacks_vectors = Signal()
         self._agent: Agent | None = None
         self._held: list[Ticket[Any]] = []  # Applied, and waiting for the commit.
         self._stay_s = surroundings.settings.unload_after_s
@@ -76,6 +84,7 @@ class Actor:
         self._parked = False  # Loaded, all committed, and between turns.
         self._listening = False  # The core buffers activations.
         self._leaving = False
+        self._has_models = False  # As of the last commit.
         self._failed = False  # The graph may be ahead of the store.
 
     @property
@@ -92,7 +101,9 @@ class Actor:
         if not ticket.background:
             self.used_at = trio.current_time()
             self._around.residency.touch(self)
-        if self._parked and not (ticket.writes or ticket.slow):
+        if self._parked and not (
+            ticket.writes or ticket.slow or (ticket.asks and self._has_models)
+        ):
             # Waking the task would cost more than the read, and nothing can be waiting ahead of it.
             assert self._agent is not None
             self._attempt(self._agent, ticket)
@@ -159,8 +170,10 @@ class Actor:
                 ticket.finish(error)
             return False
         try:
-            self._around.residency.resize(self, agent.core.resident_bytes)
+            self._take_stock(agent)
             async with trio.open_nursery() as nursery:
+                embedder = self._around.embedder
+                nursery.start_soon(embedder.attend, self.name, self.post, self._lacks_vectors)
                 nursery.start_soon(self._around.companion, self)
                 await self._serve(agent)
                 nursery.cancel_scope.cancel()
@@ -174,7 +187,7 @@ class Actor:
         # An agent that does not exist is an empty memory with no store, until a write succeeds.
         store = self._around.stores.open(self.name)
         try:
-            self._agent = Agent(store)
+            self._agent = Agent(store, self._around.models)
         finally:
             if self._agent is None and store is not None:
                 store.close()
@@ -215,8 +228,8 @@ class Actor:
                 break
             if not ticket.is_wanted():
                 continue
-            if ticket.slow:
-                limiter = self._around.work_threads
+            if (uses_models := ticket.asks and self._has_models) or ticket.slow:
+                limiter = self._around.model_threads if uses_models else self._around.work_threads
                 await trio.to_thread.run_sync(self._attempt, agent, ticket, limiter=limiter)
             else:
                 self._attempt(agent, ticket)
@@ -250,7 +263,7 @@ class Actor:
         elif agent.has_changes if agent.store is not None else agent.core.revision > 0:
             self._held.append(ticket)
         else:
-            if self._traces_due == math.inf and agent.store is not None and agent.core.has_traces:
+            if self._traces_due == math.inf and agent.store is not None and agent.has_traces:
                 self._traces_due = trio.current_time() + TRACE_DELAY_S
                 self._wake.set()
             self._publish(agent)
@@ -272,11 +285,19 @@ class Actor:
             if isinstance(error, RevisionMismatchError):  # Not the caller's `if_revision`.
                 error = UnavailableError(f"{error}: try again")
         elif held:
-            self._around.residency.resize(self, agent.core.resident_bytes)
+            self._take_stock(agent)
             self._publish(agent)
             self.changed.set()
+        elif self._has_models:
+            self._take_stock(agent)
         for ticket in held:
             ticket.finish(error)
+
+    def _take_stock(self, agent: Agent) -> None:
+        self._around.residency.resize(self, agent.resident_bytes)
+        self._has_models = agent.semantic.has_models
+        if agent.semantic.index.is_behind:
+            self._lacks_vectors.set()
 
     def _store_changes(self, agent: Agent) -> None:
         if agent.store is None:

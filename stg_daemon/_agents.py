@@ -10,12 +10,15 @@ import trio
 from stg_api import AgentNotFoundError, Method, OverloadedError, UnavailableError, wire
 from stg_daemon._access import Access
 from stg_daemon._actor import Actor, Surroundings
+from stg_daemon._embedding import Embedder
 from stg_daemon._feeds import Feeds
 from stg_daemon._mailbox import Outcome, Signal, Ticket
+from stg_daemon._models import ModelProcesses
 from stg_daemon._residency import Residency
 from stg_daemon._scheduler import Scheduler
 from stg_daemon._settings import Settings
 from stg_daemon._stores import Stores
+from stg_engine import ASKING
 
 T = TypeVar("T")
 
@@ -42,8 +45,16 @@ class Agents:
         # Agents that subscribers keep loaded must leave places for the others.
         max_watched = self.residency.max_agents * 3 // 4
         self.feeds = Feeds(settings.max_subscribers, max_watched, self._nudge)
+        self.models = ModelProcesses(settings.models)
         self._around = Surroundings(
-            settings, stores, clock, self.residency, self.feeds, Scheduler(clock).attend
+            settings,
+            stores,
+            clock,
+            self.residency,
+            self.feeds,
+            Scheduler(clock).attend,
+            self.models,
+            Embedder(clock),
         )
         self._nursery = nursery
         self._actors: dict[str, Actor] = {}
@@ -58,6 +69,7 @@ class Agents:
             lambda agent: agent.apply(method, request, self.clock(), access.caller),
             writes=method.writes,
             slow=method.slow or len(request) > LARGE_REQUEST_BYTES,
+            asks=method.name in ASKING,
             missing_ok=access.missing_ok,
             size_bytes=len(request),
             deadline=deadline,
@@ -92,6 +104,7 @@ class Agents:
             actor.dismiss()
         while self._actors:
             await self._actor_ended.wait()
+        self.models.close()
 
     def _actor(self, name: str) -> Actor:
         if self._closed:

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import trio
 from google.protobuf.message import Message
 
-from stg_api import InvalidArgumentError, v1, wire
+from stg_api import METHODS, InvalidArgumentError, v1, wire
 from stg_daemon._access import Access
 from stg_daemon._agents import Agents
 from stg_daemon._home import Home, file_errors
@@ -81,6 +81,14 @@ async def _list_agents(call: Call) -> Message:
     return page
 
 
+async def _configure(call: Call) -> Message:
+    agents, request = call.daemon.agents, call.request
+    # A download can take minutes, for which the agent's other calls must not wait.
+    await trio.to_thread.run_sync(agents.models.check, request.settings, abandon_on_cancel=True)
+    ticket = agents.submit(METHODS[v1.ConfigureRequest], request.SerializeToString(), call.access)
+    return v1.ConfigureResponse.FromString(await ticket.result())
+
+
 async def _delete_agent(call: Call) -> Message:
     await call.daemon.agents.delete(call.access.agent)
     return v1.DeleteAgentResponse()
@@ -109,6 +117,7 @@ async def _stop(call: Call) -> Message:
 HANDLERS: dict[type[Message], Handler] = {
     v1.WatchRequest: _watch,
     v1.ListAgentsRequest: _list_agents,
+    v1.ConfigureRequest: _configure,
     v1.DeleteAgentRequest: _delete_agent,
     v1.BackupRequest: _backup,
     v1.StopRequest: _stop,

@@ -60,6 +60,8 @@ class Ticket(Outcome[T]):
     writes: bool = False
     slow: bool = False
     """It runs in a thread."""
+    asks: bool = False
+    """It asks a question, so it too runs in a thread if the agent has models."""
     missing_ok: bool = False
     background: bool = False
     """It is the daemon's own: never refused for lack of room, and no reason to stay loaded."""

@@ -27,6 +27,7 @@ class Settings(Section, frozen=True, kw_only=True):
     mailbox_calls: Count = 4_096
     max_subscribers: Count = 10_000
     stop_grace_s: Seconds = 10.0
+    models: tuple[str, ...] = ("intfloat/e5-small-v2", "cross-encoder/ms-marco-MiniLM-L6-v2")
 
 
 def load(home: Path, environment: Mapping[str, str]) -> Settings:

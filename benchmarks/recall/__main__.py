@@ -1,9 +1,9 @@
-"""Runs the parts that are named, or all of them, and fails if a required figure is missed."""
+"""Runs the named parts, or all that need no model. Fails if a required figure is missed."""
 
 import argparse
 import sys
 
-from benchmarks.recall import accuracy, living, noise
+from benchmarks.recall import accuracy, living, noise, semantic
 from benchmarks.recall.data import DATA, WORDNET
 from benchmarks.recall.harness import Report
 
@@ -14,6 +14,7 @@ PARTS = {
     "strength": accuracy.strength,
     "living": living.living,
     "noise": noise.noise,
+    "semantic": semantic.semantic,
 }
 
 
@@ -21,7 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.recall", description=__doc__)
     for name in PARTS:
         parser.add_argument(f"--{name}", dest="parts", action="append_const", const=name)
-    parts = parser.parse_args().parts or list(PARTS)
+    parts = parser.parse_args().parts or [name for name in PARTS if name != "semantic"]
     if not DATA.is_dir():
         parser.error(f"the data sets are not in {DATA}")
     if "noise" in parts and not WORDNET.is_dir():

@@ -5,20 +5,25 @@ from stg_engine._agent import Agent, Caller
 from stg_engine._engine import STGEngine
 from stg_engine._handlers import HANDLERS, Detached
 from stg_engine._native import GravityJob, Statement, parse_stl
+from stg_engine._semantic import ASKING, Model, Models, open_model
 from stg_engine._sqlite import SqliteStore
 from stg_engine._store import Store
 
 __all__ = [
+    "ASKING",
     "HANDLERS",
     "Agent",
     "Caller",
     "Detached",
     "GravityJob",
+    "Model",
+    "Models",
     "STGEngine",
     "SqliteStore",
     "Statement",
     "StgError",
     "StlError",
     "Store",
+    "open_model",
     "parse_stl",
 ]

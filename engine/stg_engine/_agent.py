@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from google.protobuf.message import DecodeError
 
 from stg_api import CursorExpiredError, InvalidArgumentError, Method, v1
-from stg_engine._handlers import HANDLERS, Caller, Reply
+from stg_engine._handlers import Caller, Reply
 from stg_engine._native import ChangeSet, Core
+from stg_engine._semantic import Models, Semantic
 from stg_engine._sqlite import SqliteStore
 from stg_engine._store import Store
 
@@ -27,7 +28,7 @@ class Agent:
     of the store: close this agent and load another.
     """
 
-    def __init__(self, store: Store | None = None) -> None:
+    def __init__(self, store: Store | None = None, models: Models | None = None) -> None:
         """Loads the whole store. With none, the memory starts empty and is never committed."""
         self.store = store
         self.core = Core(secrets.token_hex(8))
@@ -38,18 +39,19 @@ class Agent:
             for records in store.load():
                 self.core.load(records)
             self.core.finish_load()
+        self.semantic = Semantic(self.core, store, models)
 
     def apply(self, method: Method, request: bytes, now: float, caller: Caller) -> Reply:
         """Runs one call. Its reply must be held back while `has_changes`."""
         try:
             digest = _retry_digest(method, request) if method.writes else None
             if digest is None:
-                return HANDLERS[method.name](self.core, request, now, caller)
+                return self.semantic.handle(method.name, request, now, caller)
             reply: Reply | None = self._replies.get(digest)
             if reply is None and self.store is not None:
                 reply = self.store.reply(digest, now)
             if reply is None:
-                reply = HANDLERS[method.name](self.core, request, now, caller)
+                reply = self.semantic.handle(method.name, request, now, caller)
                 # A dry run's reply holds text, which must not outlive an erasure.
                 if isinstance(reply, bytes) and not _is_dry_run(method, request):
                     self._replies[digest] = reply
@@ -62,11 +64,21 @@ class Agent:
         """Whether something must be committed before any reply."""
         return self.core.has_changes or bool(self._replies)
 
+    @property
+    def has_traces(self) -> bool:
+        """Whether something waits to be written behind: what recalls learned, or new vectors."""
+        return self.core.has_traces or bool(self.semantic.index.vectors.unsaved)
+
+    @property
+    def resident_bytes(self) -> int:
+        return self.core.resident_bytes + self.semantic.index.vectors.resident_bytes
+
     def commit(self, now: float) -> list[tuple[int, bytes]]:
         """Stores all changes and traces. Returns the revision and log entry of each change."""
         changes = self.core.take_changes()
+        vectors = self.semantic.index.follow(changes.log, now)
         if self.store is not None:
-            self.store.commit(changes, self._replies, now)
+            self.store.commit(changes, self._replies, vectors, now)
             self._replies = {}
         if changes.erased:
             self.erased_revision = self.core.revision
@@ -96,7 +108,7 @@ class Agent:
         """Makes a file hold this memory, all or nothing."""
         copy = SqliteStore(path)
         try:
-            copy.replace(self.records())
+            copy.replace(self.records(), self.semantic.index.vectors.rows())
         finally:
             copy.close()
 

@@ -125,7 +125,7 @@ class STGEngine(Memory):
             self._discard()
             raise
         if agent.has_changes or (
-            abs(now - self._committed_at) >= _TRACE_DELAY_S and agent.core.has_traces
+            abs(now - self._committed_at) >= _TRACE_DELAY_S and agent.has_traces
         ):
             self._commit(agent, now)
         return reply
@@ -171,5 +171,5 @@ def _refresh_gravity(agent: Agent, now: float) -> None:
 def _store_traces(agent: Agent, clock: Clock) -> None:
     # Traces are hints: losing the last second's is no reason to fail a close or an exit.
     with suppress(StgError):
-        if agent.core.has_traces:
+        if agent.has_traces:
             agent.commit(clock())

@@ -19,6 +19,7 @@ MIGRATIONS = (
     CREATE TABLE records (key INTEGER PRIMARY KEY, value BLOB NOT NULL);
     CREATE TABLE log (revision INTEGER PRIMARY KEY, time REAL NOT NULL, entry BLOB NOT NULL);
     CREATE TABLE replies (digest BLOB NOT NULL UNIQUE, time REAL NOT NULL, reply BLOB NOT NULL);
+    CREATE TABLE vectors (id TEXT PRIMARY KEY, value BLOB NOT NULL);
     """,
 )
 """Entry n takes a file from format version n to n + 1."""
@@ -35,6 +36,7 @@ _PUT = """
     SELECT CAST(key AS INTEGER), substr(?1, (value >> 32) + 1, value & 0xFFFFFFFF)
     FROM json_each(?2)
 """
+_PUT_VECTOR = "INSERT INTO vectors VALUES (?, ?)"
 _LOAD = """
     SELECT max(key), CAST(group_concat(value, '') AS BLOB)
     FROM (SELECT key, value FROM records WHERE key > ? ORDER BY key LIMIT ?)
@@ -113,7 +115,17 @@ class SqliteStore:
                 yield values
                 last, values = self._one(_LOAD, last, _LOAD_ROWS)
 
-    def commit(self, changes: ChangeSet, replies: Mapping[bytes, bytes], now: float) -> None:
+    def vectors(self) -> Iterator[tuple[str, bytes]]:
+        with self._errors():
+            yield from self._db.execute("SELECT id, CAST(value AS BLOB) FROM vectors")
+
+    def commit(
+        self,
+        changes: ChangeSet,
+        replies: Mapping[bytes, bytes],
+        vectors: Mapping[str, bytes | None],
+        now: float,
+    ) -> None:
         db = self._db
         with self._errors():
             with self._transaction():
@@ -125,6 +137,9 @@ class SqliteStore:
                 db.execute(_PUT, (changes.records, changes.index))
                 self._insert("log", changes.log)
                 self._insert("replies", [(digest, now, each) for digest, each in replies.items()])
+                if vectors:
+                    db.executemany("DELETE FROM vectors WHERE id = ?", ((id,) for id in vectors))
+                    db.executemany(_PUT_VECTOR, (row for row in vectors.items() if row[1]))
                 if abs(now - self._expired_at) >= _EXPIRY_INTERVAL_S:
                     db.execute(_EXPIRE.format("log"), (now - HISTORY_S,))
                     db.execute(_EXPIRE.format("replies"), (now - RETRY_WINDOW_S,))
@@ -132,13 +147,17 @@ class SqliteStore:
             if changes.erased:
                 self._clear_wal()
 
-    def replace(self, parts: Iterable[ChangeSet]) -> None:
+    def replace(
+        self, parts: Iterable[ChangeSet], vectors: Iterable[tuple[str, bytes]] = ()
+    ) -> None:
         """Swaps all that the file holds for these records, in one transaction."""
         with self._errors():
             with self._transaction():
                 self._db.execute("DELETE FROM records; DELETE FROM log; DELETE FROM replies")
                 for part in parts:
                     self._db.execute(_PUT, (part.records, part.index))
+                self._db.execute("DELETE FROM vectors")
+                self._db.executemany(_PUT_VECTOR, vectors)
             self._clear_wal()
 
     def history(self, after_revision: int, limit: int) -> list[tuple[int, bytes]]:

@@ -13,7 +13,7 @@ RETRY_WINDOW_S = 86_400
 
 
 class Store(Protocol):
-    """Opaque records by integer key, a change log, and replies kept for retries.
+    """Opaque records by integer key, a change log, replies kept for retries, and vectors.
 
     Methods raise `StorageError` or `DamagedStoreError`, and are called by one thread at a time.
     """
@@ -21,8 +21,17 @@ class Store(Protocol):
     def load(self) -> Iterator[bytes]:
         """Yields all the values, joined in the order of their keys, as of one moment."""
 
-    def commit(self, changes: ChangeSet, replies: Mapping[bytes, bytes], now: float) -> None:
-        """Stores all of it durably, or none of it.
+    def vectors(self) -> Iterator[tuple[str, bytes]]:
+        """Yields each memory id that has a vector, and that value."""
+
+    def commit(
+        self,
+        changes: ChangeSet,
+        replies: Mapping[bytes, bytes],
+        vectors: Mapping[str, bytes | None],
+        now: float,
+    ) -> None:
+        """Stores all of it durably, or none of it. A vector of `None` is deleted like a record.
 
         Raises `RevisionMismatchError` if another writer has committed since `load`.
         """
