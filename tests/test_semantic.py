@@ -351,10 +351,11 @@ def test_a_downloaded_model_loads_offline_with_telemetry_off(engine):
 class Hurried:
     """An agent driven as the daemon drives it, but whose questions make no vectors."""
 
-    def __init__(self, model):
+    def __init__(self, model, name=EMBEDDER):
         self.agent = Agent(None, Models(lambda _: model, catch_up_s=0))
         self.index = self.agent.semantic.index
-        self.call(v1.ConfigureRequest(settings=v1.Settings(embedding_model=EMBEDDER)))
+        if name:
+            self.call(v1.ConfigureRequest(settings=v1.Settings(embedding_model=name)))
 
     def call(self, request):
         method = METHODS[type(request)]
@@ -407,6 +408,15 @@ def test_a_vector_that_comes_late_is_dropped_if_its_text_or_model_has_gone(model
     hurried.call(v1.ConfigureRequest(settings=v1.Settings(embedding_model="")))
     hurried.index.accept(batch, 1e9)
     assert hurried.index.vectors.ids == []
+
+
+def test_an_import_brings_its_model_into_use(model):
+    source, fresh = Hurried(model), Hurried(model, None)
+    source.write(items.episode(DOG))
+    fresh.agent.core.import_(source.agent.core.export(1e9), 1e9, False, False)
+    fresh.agent.commit(1e9)
+    fresh.index.accept(fresh.start_batch(), 1e9)
+    assert texts(fresh.call(v1.RecallRequest(question=PET))) == [DOG]
 
 
 def daemon_allowing(tmp_path, *names):

@@ -76,7 +76,7 @@ class Agent:
     def commit(self, now: float) -> list[tuple[int, bytes]]:
         """Stores all changes and traces. Returns the revision and log entry of each change."""
         changes = self.core.take_changes()
-        vectors = self.semantic.index.follow(changes.log, now)
+        vectors = self.semantic.follow(changes.log, now)
         if self.store is not None:
             self.store.commit(changes, self._replies, vectors, now)
             self._replies = {}

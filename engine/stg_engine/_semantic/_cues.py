@@ -40,11 +40,10 @@ class Semantic:
     def __init__(self, core: Core, store: Store | None, models: Models | None) -> None:
         self._core = core
         self._models = models or _LIBRARY_MODELS
-        settings = _settings(core)
-        self._rerank_model = settings.rerank_model
+        self._rerank_model = ""
         self.index = Index(core, self._models)
-        self.index.reset(settings.embedding_model)
-        if settings.embedding_model and store is not None:
+        self._read_settings()
+        if self.index.model_name and store is not None:
             self.index.vectors.load(store.vectors())
 
     @property
@@ -59,14 +58,30 @@ class Semantic:
             return self._ask(method, request, now, caller)
         return HANDLERS[method](self._core, request, now, caller)
 
+    def follow(
+        self, log: Sequence[tuple[int, float, bytes]], now: float
+    ) -> dict[str, bytes | None]:
+        """Takes in the changes that are about to be committed. Returns the rows to go with them."""
+        for _, _, entry in log:
+            if b"Import" in entry:  # An entry names its call, and this one may bring settings.
+                self._read_settings()
+            self.index.follow(entry, now)
+        vectors = self.index.vectors
+        unsaved, vectors.unsaved = vectors.unsaved, {}
+        return unsaved
+
     def _configure(self, request: bytes, now: float, caller: Caller) -> Reply:
         self._models.check(v1.ConfigureRequest.FromString(request).settings)
         reply = HANDLERS["Configure"](self._core, request, now, caller)
-        settings = _settings(self._core)
+        self._read_settings()
+        return reply
+
+    def _read_settings(self) -> None:
+        reply = self._core.call("GetSettings", b"", 0, False, False)  # Time never steps back.
+        settings = v1.GetSettingsResponse.FromString(reply).settings
         self._rerank_model = settings.rerank_model
         if settings.embedding_model != self.index.model_name:
             self.index.reset(settings.embedding_model)
-        return reply
 
     def _ask(self, method: str, encoded: bytes, now: float, caller: Caller) -> Reply:
         kind, questions_in = ASKING[method]
@@ -117,13 +132,6 @@ class Semantic:
             _add_cue(
                 asked, "rerank", list(zip(texts, odds, strict=True)), RERANK_WEIGHT, probability
             )
-
-
-def _settings(core: Core) -> v1.Settings:
-    # A clock that steps back changes nothing.
-    return v1.GetSettingsResponse.FromString(
-        core.call("GetSettings", b"", 0, False, False)
-    ).settings
 
 
 def _add_cue(

@@ -53,19 +53,16 @@ class Index:
         self.vectors.clear()
         self.model_name, self._missing = model_name, None
 
-    def follow(
-        self, log: Iterable[tuple[int, float, bytes]], now: float
-    ) -> dict[str, bytes | None]:
-        """Takes in the changes that are about to be committed. Returns the rows to go with them."""
-        for _, _, entry in log if self.vectors.ids or self._missing is not None else ():
-            for item in _texts.changed(self._core, entry, now):
-                text = _texts.text_of(item.memory)
-                if not self.vectors.has(item.id, text):
-                    self.vectors.remove(item.id)
-                    if text and self._missing is not None:
-                        self._missing[item.id] = None
-        unsaved, self.vectors.unsaved = self.vectors.unsaved, {}
-        return unsaved
+    def follow(self, entry: bytes, now: float) -> None:
+        """Takes in an entry of the change log."""
+        if self._missing is None and not self.vectors.ids:
+            return
+        for item in _texts.changed(self._core, entry, now):
+            text = _texts.text_of(item.memory)
+            if not self.vectors.has(item.id, text):
+                self.vectors.remove(item.id)
+                if text and self._missing is not None:
+                    self._missing[item.id] = None
 
     def next_batch(self, now: float) -> Batch | None:
         """Returns the newest memories that lack a vector, if there are any."""
