@@ -19,6 +19,8 @@ class Access:
     agent: str = wire.DEFAULT_AGENT
     missing_ok: bool = False
     caller: Caller = _OWNER
+    local: bool = True
+    """It came over the Unix socket."""
 
 
 def authorize(method: Method, context: Any) -> Access:

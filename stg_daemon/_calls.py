@@ -4,7 +4,7 @@ import bisect
 import io
 import tempfile
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,6 +12,7 @@ import trio
 from google.protobuf.message import Message
 
 from stg_api import METHODS, InvalidArgumentError, v1, wire
+from stg_daemon import _skills
 from stg_daemon._access import Access
 from stg_daemon._agents import Agents
 from stg_daemon._home import Home, file_errors
@@ -35,6 +36,8 @@ class Daemon:
     """Set to make the daemon stop."""
     stopped: trio.Event
     """Set once all is on disk and the home is free."""
+    running_skills: set[str] = field(default_factory=set)
+    """The ids of the runs that have not ended."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,5 +124,6 @@ HANDLERS: dict[type[Message], Handler] = {
     v1.DeleteAgentRequest: _delete_agent,
     v1.BackupRequest: _backup,
     v1.StopRequest: _stop,
+    **_skills.HANDLERS,
 }
 """By the class of the request. A unary handler returns its response, and a stream's sends them."""

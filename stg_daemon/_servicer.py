@@ -45,7 +45,7 @@ class Servicer:
             if method.request in _calls.HANDLERS:
                 answer = self._answer_in_daemon
             else:
-                assert method.name in stg_engine.HANDLERS, f"{method.path} has no handler"
+                assert method.handler in stg_engine.HANDLERS, f"{method.path} has no handler"
                 answer = self._answer_in_actor
             make = _KINDS[method.streams_requests, method.streams]
             services[method.service][method.name] = make(partial(self._serve, method, answer))
@@ -146,7 +146,10 @@ def _parse(method: Method, request: bytes) -> Message:
 
 
 async def _read(method: Method, context: Any) -> Message | None:
-    request = await context.read()
+    try:
+        request = await context.read()
+    except (grpc.aio.BaseError, asyncio.InvalidStateError):
+        raise UnavailableError("the stream has ended") from None
     return _parse(method, request) if isinstance(request, bytes) else None
 
 

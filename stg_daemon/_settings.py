@@ -17,6 +17,22 @@ class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     """A table of the file. The key `a`, or `b` in the table `a`, is also `STG_A` or `STG_A_B`."""
 
 
+AbsolutePath = Annotated[str, msgspec.Meta(pattern="^[/~]")]
+
+
+class SkillSettings(Section, frozen=True, kw_only=True):
+    """docs/skills.md describes each."""
+
+    enabled: bool = False
+    roots: tuple[AbsolutePath, ...] = ()
+    interpreters: dict[str, AbsolutePath] = {}
+    pass_env: tuple[Annotated[str, msgspec.Meta(pattern=r"^\w+$")], ...] = ()
+    default_timeout_s: Seconds = 60.0
+    max_timeout_s: Seconds = 600.0
+    output_cap_bytes: Count = 10 << 20
+    max_concurrent_runs: Count = 16
+
+
 class Settings(Section, frozen=True, kw_only=True):
     """docs/daemon.md describes each."""
 
@@ -28,6 +44,7 @@ class Settings(Section, frozen=True, kw_only=True):
     max_subscribers: Count = 10_000
     stop_grace_s: Seconds = 10.0
     models: tuple[str, ...] = ("intfloat/e5-small-v2", "cross-encoder/ms-marco-MiniLM-L6-v2")
+    skill: SkillSettings = SkillSettings()
 
 
 def load(home: Path, environment: Mapping[str, str]) -> Settings:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from google.protobuf.message import DecodeError
 
@@ -46,18 +46,32 @@ class Agent:
         try:
             digest = _retry_digest(method, request) if method.writes else None
             if digest is None:
-                return self.semantic.handle(method.name, request, now, caller)
+                return self.semantic.handle(method.handler, request, now, caller)
             reply: Reply | None = self._replies.get(digest)
             if reply is None and self.store is not None:
                 reply = self.store.reply(digest, now)
             if reply is None:
-                reply = self.semantic.handle(method.name, request, now, caller)
+                reply = self.semantic.handle(method.handler, request, now, caller)
                 # A dry run's reply holds text, which must not outlive an erasure.
                 if isinstance(reply, bytes) and not _is_dry_run(method, request):
                     self._replies[digest] = reply
             return reply
         except DecodeError as error:
             raise InvalidArgumentError(f"the request is malformed: {error}") from None
+
+    def add_skill_runs(self, runs: Iterable[v1.SkillRun], now: float) -> int:
+        """Adds rows to the audit of skills, and returns how many were new.
+
+        Each needs an `id` and a `start_time`. A row whose id is there already is passed over, so
+        an import may be repeated. Like any change, the rows are stored by the next `commit`.
+        """
+        request = v1.SkillRuns(runs=runs).SerializeToString()
+        added = self.core.call("AddSkillRuns", request, now, True, False)
+        return len(v1.SkillRuns.FromString(added).runs)
+
+    def end_skill_run(self, run: v1.SkillRun, now: float) -> None:
+        """Gives the audit's row with this id, if there is one, the run's outcome and figures."""
+        self.core.call("EndSkillRun", run.SerializeToString(), now, True, False)
 
     @property
     def has_changes(self) -> bool:
@@ -123,7 +137,7 @@ def _retry_digest(method: Method, request: bytes) -> bytes | None:
     if len(request_id) > MAX_REQUEST_ID_BYTES:
         raise InvalidArgumentError(f"request_id is over {MAX_REQUEST_ID_BYTES} bytes")
     # Hashed, because the caller's id may say something about what is later erased.
-    key = f"{method.name} ".encode() + request_id
+    key = f"{method.handler} ".encode() + request_id
     return hashlib.blake2b(key, digest_size=16).digest() if request_id else None
 
 

@@ -114,7 +114,7 @@ class STGEngine(Memory):
 
     def _apply(self, request: Message) -> Reply:
         method = METHODS[type(request)]
-        if method.name not in HANDLERS:
+        if method.handler not in HANDLERS:
             raise FailedPreconditionError(f"{method.name} needs the daemon")
         agent, now = self._agent or self._loaded(), self._clock()
         if agent.core.gravity_is_stale and method.name in _USES_GRAVITY:

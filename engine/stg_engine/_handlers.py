@@ -13,7 +13,7 @@ class Caller:
     """What the caller may do within a call, beyond making it."""
 
     admin: bool = True
-    """May write a skill's path, interpreter or executable flag."""
+    """May write, supersede or erase a fact with a skill's path, interpreter or executable flag."""
     learn: bool = True
     """May leave traces by recalling."""
 
@@ -76,6 +76,7 @@ _CORE_CALLS = (
     *("GetMemory", "ListMemories", "GetNode", "ListConcepts", "ListAliases"),
     *("FindPaths", "GetHistory", "ListConflicts", "GetGraph", "GetStats"),
     *("GetSettings", "Configure", "RunJob", "GetSchedule"),
+    *("SkillServiceList", "SkillServiceGet", "SkillServiceConfigure", "SkillServiceHistory"),
 )
 
 HANDLERS: dict[str, Handler] = {
@@ -83,4 +84,4 @@ HANDLERS: dict[str, Handler] = {
     "Propagate": _propagate,
     "Analyze": _analyze,
 }
-"""By the name of the method. The daemon passes each of these calls to the agent's actor."""
+"""By `Method.handler`. The daemon passes each of these calls to the agent's actor."""

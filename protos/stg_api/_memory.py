@@ -3,8 +3,9 @@
 from stg_api._learning import Learning
 from stg_api._reading import Reading
 from stg_api._recalling import Recalling
+from stg_api._skills import Skills
 from stg_api._writing import Writing
 
 
-class Memory(Writing, Recalling, Learning, Reading):
+class Memory(Writing, Recalling, Learning, Reading, Skills):
     """One agent's memory. A subclass supplies `call` and `stream`."""

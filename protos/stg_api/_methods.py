@@ -8,9 +8,9 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from stg_api import v1
-from stg_api.v1 import admin_pb2, memory_pb2, options_pb2
+from stg_api.v1 import admin_pb2, memory_pb2, options_pb2, skill_pb2
 
-_FILES = (memory_pb2.DESCRIPTOR, admin_pb2.DESCRIPTOR)
+_FILES = (memory_pb2.DESCRIPTOR, admin_pb2.DESCRIPTOR, skill_pb2.DESCRIPTOR)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +19,8 @@ class Method:
 
     service: str
     name: str
+    handler: str
+    """Its request's name less `Request`. Two services may share a `name`, but not this."""
     request: type[Message]
     response: type[Message]
     streams_requests: bool
@@ -42,6 +44,7 @@ def _methods() -> Iterator[Method]:
                 yield Method(
                     service=service.full_name,
                     name=method.name,
+                    handler=method.input_type.name.removesuffix("Request"),
                     request=GetMessageClass(method.input_type),
                     response=GetMessageClass(method.output_type),
                     streams_requests=method.client_streaming,

@@ -10,6 +10,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "stg/v1/memory.proto",
         "stg/v1/admin.proto",
         "stg/v1/porting.proto",
+        "stg/v1/skill.proto",
         "stg/store/v1/records.proto",
     ];
     prost_build::Config::new()

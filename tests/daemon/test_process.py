@@ -237,7 +237,8 @@ from google.protobuf.wrappers_pb2 import UInt64Value
 
 stats = stg_api.METHODS[stg_api.v1.GetStatsRequest]
 stg_api.METHODS[UInt64Value] = dataclasses.replace(
-    stats, name="GetRevision", request=UInt64Value, response=UInt64Value
+    stats, name="GetRevision", handler="GetRevision",
+    request=UInt64Value, response=UInt64Value
 )
 stg_engine.HANDLERS["GetRevision"] = lambda core, request, now, caller: UInt64Value(
     value=core.revision + UInt64Value.FromString(request).value

@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -12,6 +13,16 @@ from stg_api import Memory, OverloadedError, UnavailableError, v1, wire
 from stg_api._values import FilterLike, Strings, as_filter, build, strings
 from stg_client._connection import RETRY_PAUSE_S, Connection, Headers, Response
 from stg_client._files import replace_memory_file
+
+_INPUT_PART_BYTES = 1 << 20
+
+
+def _input_requests(stdin: bytes | Iterable[bytes]) -> Iterator[v1.SkillServiceRunRequest]:
+    for data in [stdin] if isinstance(stdin, bytes) else stdin:
+        for start in range(0, len(data), _INPUT_PART_BYTES):
+            part = data[start : start + _INPUT_PART_BYTES]
+            yield v1.SkillServiceRunRequest(stdin=part, more_stdin=True)
+    yield v1.SkillServiceRunRequest()
 
 
 class RemoteMemory(Memory):
@@ -37,6 +48,46 @@ class RemoteMemory(Memory):
         """Writes the whole memory to a file that `STGEngine.load` opens, all or nothing."""
         parts = self.stream(v1.BackupRequest(), v1.BackupResponse)
         replace_memory_file(Path(path), (part.data for part in parts))
+
+    def run_skill(self, name: str, args: Strings = (), **options: Any) -> v1.SkillResult:
+        """Runs a skill to its end, with the options of `run_skill_stream`.
+
+        A refusal or a failing script raises nothing: look at the result's `run.outcome`.
+        """
+        events = list(self.run_skill_stream(name, args, **options))
+        return v1.SkillResult(
+            run=events[-1].exit,
+            stdout=b"".join(event.stdout for event in events),
+            stderr=b"".join(event.stderr for event in events),
+        )
+
+    def run_skill_stream(
+        self,
+        name: str,
+        args: Strings = (),
+        *,
+        stdin: str | bytes | Iterable[bytes] = b"",
+        timeout_s: float | None = None,
+        dry_run: bool = False,
+        directory: str | os.PathLike[str] = ".",
+    ) -> Generator[v1.SkillServiceRunResponse, None, None]:
+        """Runs a skill, and yields its `stdout` and `stderr` as they are written, then its `exit`.
+
+        `stdin` may yield its parts as they come. Closing the generator ends the script.
+        """
+        wanted = self.call(v1.ListVariablesRequest(), v1.ListVariablesResponse)
+        first = build(
+            v1.SkillServiceRunRequest,
+            name=name,
+            args=[os.fsencode(each) for each in strings(args)],
+            dry_run=dry_run,
+            timeout_s=timeout_s,
+            directory=bytes(Path(directory).absolute()) if wanted.takes_directory else None,
+            variables={each: os.environ[each] for each in wanted.names if each in os.environ},
+            more_stdin=True,
+        )
+        rest = _input_requests(stdin.encode() if isinstance(stdin, str) else stdin)
+        return self._connection.exchange(first, rest, v1.SkillServiceRunResponse, self._headers)
 
     def watch(
         self,

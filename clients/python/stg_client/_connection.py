@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
+from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 import grpc
@@ -96,7 +97,7 @@ class Connection:
         """Makes a streaming call. A read is repeated only if nothing of it has arrived."""
         method = METHODS[type(request)]
         payload = _encode(method, request)
-        retry = method.right != v1.RIGHT_RUN_SKILLS and not method.writes
+        retry = not method.writes
         attempts = _Attempts(self._timeout if timed else None)
         while True:
             replies = self._stub(method)(
@@ -114,11 +115,26 @@ class Connection:
             finally:
                 replies.cancel()
 
+    def exchange(
+        self, first: Message, rest: Iterable[Message], response: type[Response], headers: Headers
+    ) -> Generator[Response, None, None]:
+        """Makes a call that streams both ways, once. `rest` is read in another thread."""
+        method = METHODS[type(first)]
+        payloads = chain([_encode(method, first)], (each.SerializeToString() for each in rest))
+        replies = self._stub(method)(payloads, metadata=self._headers + headers)
+        try:
+            yield from map(response.FromString, replies)
+        except grpc.RpcError as failure:
+            raise self._error(failure) from None
+        finally:
+            replies.cancel()
+
     def _stub(self, method: Method) -> Any:
         if self._closed:
             raise FailedPreconditionError("the client is closed")
         if method.request not in self._stubs:
-            make = self._channel.unary_stream if method.streams else self._channel.unary_unary
+            sides = (method.streams_requests, method.streams)
+            make = getattr(self._channel, "_".join("stream" if x else "unary" for x in sides))
             self._stubs[method.request] = make(method.path)
         return self._stubs[method.request]
 

@@ -8,4 +8,5 @@ from stg_api.v1.porting_pb2 import *
 from stg_api.v1.read_pb2 import *
 from stg_api.v1.recall_pb2 import *
 from stg_api.v1.resources_pb2 import *
+from stg_api.v1.skill_pb2 import *
 from stg_api.v1.write_pb2 import *

@@ -126,11 +126,13 @@ impl Core {
             self.inherit_settings(&source)?;
         }
         let now = self.meta.clock_us as f64 / 1e6;
+        let mut runs = std::mem::take(&mut source.audit).into_runs();
         if is_new && source.meta.revision > 0 && !how.converted {
             let skills_switched_off = names(&mut skills.iter().copied(), &source);
             self.become_copy_of(source);
             self.seal_anyway("Import");
             self.set_time(now)?;
+            self.add_skill_runs(runs)?;
             let (added, present) = (Some(self.contents()), Some(ImportCounts::default()));
             return Ok(ImportReport { added, present, skills_switched_off, ..Default::default() });
         }
@@ -141,6 +143,8 @@ impl Core {
         source.graph.settle();
         let (report, is_added) = merge::merge(self, &source, how.converted);
         self.seal("Import");
+        runs.runs.iter_mut().for_each(|run| run.fact_id.clear()); // Here it is another's id.
+        self.add_skill_runs(runs)?;
         let mut added_skills = skills.iter().copied().filter(|&slot| is_added[slot as usize]);
         Ok(ImportReport { skills_switched_off: names(&mut added_skills, &source), ..report })
     }
@@ -165,6 +169,7 @@ impl Core {
         swap(&mut source.meta.settings, &mut self.meta.settings);
         swap(&mut source.settings, &mut self.settings);
         swap(&mut source.journal, &mut self.journal);
+        swap(&mut source.audit, &mut self.audit);
         source.graph.set_single_valued(source.settings.single_valued());
         source.graph.settle();
         source.watch_activations(self.live.is_some());

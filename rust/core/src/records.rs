@@ -25,11 +25,12 @@ pub enum Table {
     Lessons,
     Gravity,
     Focus,
+    Runs,
 }
 
-const TABLES: [Table; 8] = {
+const TABLES: [Table; 9] = {
     use Table::*;
-    [Meta, Concepts, Memories, Links, Traces, Lessons, Gravity, Focus]
+    [Meta, Concepts, Memories, Links, Traces, Lessons, Gravity, Focus, Runs]
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -113,6 +114,7 @@ impl Core {
                     lowest(self.lessons.slots().map(|it| graph.numbers.number(it)), from, room)
                 }
                 Table::Focus => lowest(self.focus.keys().copied(), from, room),
+                Table::Runs => lowest(self.audit.numbers(), from, room),
             };
             keys.extend(numbers.into_iter().map(|number| Key::new(table, number)));
         }
@@ -197,6 +199,7 @@ impl Core {
             Table::Lessons => Value::Lessons(self.lessons.record(graph.slot(number)?)?),
             Table::Gravity => Value::Gravity(self.gravity.record(&graph.concepts)),
             Table::Focus => Value::Focus(self.focus.get(&number)?.clone()),
+            Table::Runs => Value::Run(self.audit.get(number)?.clone()),
         })
     }
 
@@ -255,6 +258,7 @@ impl Core {
             }
             Value::Gravity(record) => self.gravity.load(&record, &self.graph.concepts),
             Value::Focus(focus) => drop(self.focus.insert(number, focus)),
+            Value::Run(run) => self.audit.put(number, run).map_err(Error::damaged)?,
         }
         Ok(())
     }

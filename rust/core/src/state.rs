@@ -14,7 +14,7 @@ use crate::{calls, time};
 /// What the caller may do within a call.
 #[derive(Clone, Copy)]
 pub struct Caller {
-    /// May write a skill's path, interpreter or executable flag.
+    /// May write, supersede or erase a fact with a skill's path, interpreter or executable flag.
     pub admin: bool,
     /// May leave traces by recalling.
     pub learn: bool,
@@ -30,6 +30,7 @@ pub struct Core {
     pub(crate) gravity: Gravity,
     /// By the hash of a thread.
     pub(crate) focus: Map<u64, Focus>,
+    pub(crate) audit: calls::Audit,
     pub(crate) journal: Journal,
     /// Set while someone subscribes to activations.
     pub(crate) live: Option<calls::Live>,
@@ -49,6 +50,7 @@ impl Core {
             lessons: Lessons::default(),
             gravity: Gravity::default(),
             focus: Map::default(),
+            audit: calls::Audit::default(),
             journal: Journal::default(),
             live: None,
             last_concepts: Vec::new(),
@@ -85,6 +87,7 @@ impl Core {
             + self.graph.resident_bytes()
             + map_bytes(&self.traces)
             + self.lessons.resident_bytes()
+            + self.audit.resident_bytes()
             + self.gravity.resident_bytes()
     }
 

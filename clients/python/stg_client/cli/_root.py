@@ -42,6 +42,9 @@ COMMANDS: dict[str, dict[str, list[str]]] = {
             "feedback",
         ],
     },
+    "Run skills": {
+        "_skills": ["use", "skill"],
+    },
     "Connect": {
         "_guide": ["guide", "completion"],
     },

@@ -23,7 +23,8 @@ impl Core {
         let expired = match self.settings.retention_us {
             0 => Vec::new(),
             retention_us => {
-                self.expired(self.meta.lived - self.settings.dormant_after_us - retention_us)
+                let horizon = self.meta.lived - self.settings.dormant_after_us - retention_us;
+                self.sparing_skills(self.expired(horizon))
             }
         };
         let promoted_ids = promoted.iter().take(REPORTED).map(|&it| self.graph.id(it).to_string());

@@ -1,7 +1,8 @@
 //! Changes to what is already stored: merging modifiers, pinning and aliases.
 
 use super::parts::{Parts, stl_fields};
-use super::plan::{alias_taken, refuse_skill_change};
+use super::plan::alias_taken;
+use super::skills::refuse_skill_change;
 use crate::error::{Error, Result, quoted};
 use crate::graph::flag;
 use crate::ids::Node;
@@ -23,10 +24,10 @@ impl Core {
                 content: graph.content(slot),
                 details: graph.details(slot),
             });
-            let was_guarded = parts.is_guarded();
+            self.guard_skills([slot])?;
             parts.apply_modifiers(modifiers)?;
             let is_skill = graph.concepts.is_skill(graph.rows[slot as usize].source);
-            if is_skill && !self.caller.admin && (was_guarded || parts.is_guarded()) {
+            if is_skill && !self.caller.admin && parts.is_guarded() {
                 return Err(refuse_skill_change());
             }
             slots.push(slot);

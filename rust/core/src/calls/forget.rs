@@ -36,6 +36,7 @@ impl Core {
             })
         };
         let (kept, slots): (Vec<u32>, Vec<u32>) = matcher.all(self).partition(keeps_a_source);
+        self.guard_skills(slots.iter().copied())?;
         let whole = only_names.concepts.iter().filter(|_| is_whole);
         let whole: Vec<u32> = whole.flat_map(|name| self.graph.find_concepts(name)).collect();
         let erasure = self.plan_erasure(slots, &whole);
@@ -57,6 +58,9 @@ impl Core {
                 self.journal.erased = true;
             }
             self.erase(&erasure);
+            if !response.kept_ids.is_empty() {
+                self.scrub_audit_of(matcher.sources.iter().flatten());
+            }
             response.revision = self.seal("Forget");
         }
         Ok(response)
@@ -65,7 +69,8 @@ impl Core {
     pub fn purge(&mut self, request: PurgeRequest) -> Result<PurgeResponse> {
         let matcher = Matcher::new(self, request.filter, None)?;
         let dormant = |&slot: &u32| self.is_dormant(slot, &self.trace(self.graph.node_of(slot)));
-        let erasure = self.plan_erasure(matcher.all(self).filter(dormant).collect(), &[]);
+        let erasure =
+            self.plan_erasure(self.sparing_skills(matcher.all(self).filter(dormant)), &[]);
         let (ids, memories) =
             (self.ids(&erasure.slots), self.preview(&erasure.slots, request.dry_run));
         if !request.dry_run {
@@ -74,7 +79,13 @@ impl Core {
         Ok(PurgeResponse { ids, memories, revision: self.seal("Purge") })
     }
 
-    fn preview(&self, slots: &[u32], wanted: bool) -> Vec<MemoryItem> {
+    /// What may be erased for being dormant. A skill may not: any writer can make it dormant.
+    pub(super) fn sparing_skills(&self, slots: impl IntoIterator<Item = u32>) -> Vec<u32> {
+        let mut bears = self.bears_on_a_skill();
+        slots.into_iter().filter(|&slot| !bears(slot)).collect()
+    }
+
+    pub(super) fn preview(&self, slots: &[u32], wanted: bool) -> Vec<MemoryItem> {
         let mut bytes = 0;
         let items =
             slots.iter().take(if wanted { REPORTED } else { 0 }).map(|&it| self.item(it, None));
@@ -115,8 +126,8 @@ impl Core {
         }
         self.journal.erased = true;
         self.meta.gravity_changes += slots.len() as u64;
-        let terms =
-            if self.lessons.count > 0 { self.vocabulary(slots, concepts) } else { Vec::new() };
+        let may_be_quoted = self.lessons.count > 0 || !self.audit.is_empty();
+        let terms = if may_be_quoted { self.vocabulary(slots, concepts) } else { Vec::new() };
         for &slot in slots {
             let number = self.graph.numbers.number(slot);
             self.store(Table::Memories, number);
@@ -136,6 +147,7 @@ impl Core {
         self.graph.remove_memories(slots);
         concepts.iter().for_each(|&concept| self.graph.remove_concept(concept));
         self.scrub_lessons(&terms);
+        self.scrub_audit(&terms);
     }
 
     /// Takes away a node's trace and links.

@@ -26,14 +26,14 @@ const CONFLICTING_FIELDS: [&str; 6] = ["status", "phase", "rule", "tense", "nece
 /// Where an entry sorts.
 type Place = (i64, i64);
 
-struct Pager {
+pub(super) struct Pager {
     size: usize,
     after: Option<Place>,
 }
 
-struct Page<T> {
-    entries: Vec<T>,
-    next_token: String,
+pub(super) struct Page<T> {
+    pub entries: Vec<T>,
+    pub next_token: String,
     total: u32,
 }
 
@@ -47,12 +47,12 @@ impl Pager {
         Ok(Self { size, after: after.transpose()? })
     }
 
-    fn standard(size: u32, token: &str) -> Result<Self> {
+    pub fn standard(size: u32, token: &str) -> Result<Self> {
         Self::new(size, token, 100, limits::PAGE_SIZE)
     }
 
     /// The next of some matches. `show` makes an entry and gives its size in bytes.
-    fn page<M, T>(
+    pub fn page<M, T>(
         &self,
         matches: impl Iterator<Item = (Place, M)>,
         mut show: impl FnMut(M) -> (T, usize),
@@ -81,7 +81,7 @@ impl Pager {
     }
 }
 
-fn sized<M: Message>(message: M) -> (M, usize) {
+pub(super) fn sized<M: Message>(message: M) -> (M, usize) {
     let size = message.encoded_len();
     (message, size)
 }

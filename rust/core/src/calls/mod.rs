@@ -1,5 +1,6 @@
 //! The calls of the API. Each checks its whole request before it changes anything.
 
+mod audit;
 mod context;
 mod dream;
 mod edit;
@@ -11,6 +12,7 @@ mod lookup;
 mod parts;
 mod paths;
 mod plan;
+mod skills;
 mod stats;
 mod stimulate;
 mod watch;
@@ -18,6 +20,7 @@ mod write;
 
 use prost::Message;
 
+pub use self::audit::Audit;
 pub use self::feedback::focus_key;
 pub use self::watch::Live;
 pub(crate) use self::write::add_new;
@@ -76,6 +79,12 @@ impl Core {
             "Configure" => configure,
             "RunJob" => run_job,
             "GetSchedule" => get_schedule,
+            "SkillServiceList" => list_skills,
+            "SkillServiceGet" => get_skill,
+            "SkillServiceConfigure" => configure_skill,
+            "SkillServiceHistory" => skill_history,
+            "AddSkillRuns" => add_skill_runs,
+            "EndSkillRun" => end_skill_run,
         }
     }
 

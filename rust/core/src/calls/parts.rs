@@ -5,14 +5,10 @@ use std::borrow::Cow;
 use prost::Message;
 
 use crate::error::{Error, Result};
-use crate::graph::DATE_FIELDS;
+use crate::graph::{DATE_FIELDS, has_guarded_field};
 use crate::proto::store::v1::{Content, Details};
-use crate::text::same_key;
 use crate::values::{self, Fields};
 use crate::{limits, stl, time};
-
-/// Modifiers that decide what a skill runs.
-const GUARDED_FIELDS: [&str; 3] = ["path", "interpreter", "executable"];
 
 /// What any memory may carry, checked.
 #[derive(Clone, Default)]
@@ -75,7 +71,7 @@ impl Parts {
     }
 
     pub fn is_guarded(&self) -> bool {
-        self.content.fields.keys().any(|name| GUARDED_FIELDS.iter().any(|it| same_key(it, name)))
+        has_guarded_field(&self.content.fields)
     }
 
     pub fn into_body(self) -> Body {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use prost::Message;
 
 use super::parts::{Body, Parts, add_sources, stl_fields};
+use super::skills::refuse_skill_change;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::graph::SKILL_NAMESPACE;
 use crate::ids::Node;
@@ -83,11 +84,6 @@ fn sets_attributes(source: &Anchor, target: &Anchor, action: Option<&str>) -> bo
         && (target.namespace.is_empty() || same_key(&source.namespace, &target.namespace))
 }
 
-pub fn refuse_skill_change() -> Error {
-    let message = "writing a skill's path, interpreter or executable flag needs the admin right";
-    Error::new(ErrorKind::PermissionDenied, message)
-}
-
 impl<'a> Plan<'a> {
     pub fn new(core: &Core, items: &'a [WriteItem]) -> Result<Self> {
         let mut plan = Self::default();
@@ -99,6 +95,14 @@ impl<'a> Plan<'a> {
             added.map_err(|it| {
                 if items.len() > 1 { it.at(format_args!("item {index}")) } else { it }
             })?;
+        }
+        for step in &plan.steps {
+            // A new key takes a concept out of the versions of its old one.
+            if let Action::Concept { name, .. } = &step.action {
+                let graph = &core.graph;
+                let called = graph.namesakes(&name.name).chain(graph.alias_of(&name.name));
+                core.guard_skills(called.filter_map(|it| graph.concepts.card(it)))?;
+            }
         }
         let memories = core.graph.rows.len() + plan.steps.len();
         limits::at_most("the agent", memories, limits::MEMORIES, "memories")?;
@@ -323,6 +327,14 @@ fn shared_parts(core: &Core, item: &WriteItem) -> Result<Parts> {
     add_sources(&mut parts.details, item.sources.iter().cloned())?;
     for id in &item.supersedes {
         parts.details.supersedes.push(core.graph.numbers.number(core.memory(id)?));
+    }
+    if !core.caller.admin {
+        // One version stands for all of a key's. An origin leads `replace` to its holder's key.
+        let graph = &core.graph;
+        let named = parts.details.supersedes.iter().flat_map(|&it| graph.slot(it));
+        let held =
+            graph.with_key(&item.key).last().into_iter().chain(graph.origins.get(&item.origin));
+        core.guard_skills(named.chain(held.copied()))?;
     }
     Ok(parts)
 }

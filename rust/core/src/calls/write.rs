@@ -184,10 +184,7 @@ impl Core {
                 details.defined_us = given.time_us.unwrap_or(self.meta.clock_us);
             }
         }
-        if replace && !details.earlier.is_empty() {
-            details.earlier.clear();
-            self.journal.erased = true;
-        }
+        let erased = if replace { std::mem::take(&mut details.earlier) } else { Vec::new() };
         content.fields.extend(given.content.fields);
         content.fields.retain(|_, value| !values::is_null(value));
         if !given.content.metadata.is_empty() {
@@ -199,6 +196,10 @@ impl Core {
         restate(&mut details, given.details);
         let time_us = self.graph.date(card).or(given.time_us);
         self.rewrite(card, &Parts { time_us, content, details }.into_body());
+        if !erased.is_empty() {
+            self.journal.erased = true;
+            self.scrub_audit_of(erased.iter().map(|definition| &definition.text));
+        }
         card
     }
 

@@ -10,13 +10,14 @@ use crate::pool::{Interner, Map, Set, map_bytes};
 use crate::proto::v1::Kind;
 use crate::text::key;
 
-/// Facts of which a later one may displace an earlier one.
+/// Facts of which a later one may displace an earlier one. Guarded facts keep to themselves, or
+/// any writer could displace one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Group {
     /// Those with one source and relation. They differ in their target.
-    Relation { source: u32, relation: u32 },
+    Relation { source: u32, relation: u32, guarded: bool },
     /// Those on one pair that hold their relation in one field. They differ in its value.
-    Field { source: u32, target: u32, field: u8 },
+    Field { source: u32, target: u32, field: u8, guarded: bool },
 }
 
 #[derive(Clone, Copy)]
@@ -259,9 +260,10 @@ impl Graph {
         let member = |value, displaces| Member { slot, value, displaces, successor: NONE };
         let by_target = member(target, shape.exclusive.unwrap_or(single_valued));
         let by_value = member(relation, shape.exclusive == Some(true));
+        let guarded = self.is_guarded(slot);
         [
-            Some((Group::Relation { source, relation }, by_target)),
-            shape.field.map(|field| (Group::Field { source, target, field }, by_value)),
+            Some((Group::Relation { source, relation, guarded }, by_target)),
+            shape.field.map(|field| (Group::Field { source, target, field, guarded }, by_value)),
         ]
     }
 

@@ -20,7 +20,7 @@ pub use self::index::Posting;
 pub use self::links::Links;
 pub use self::memories::{Draft, Hot, Row, flag};
 pub use self::names::{Holding, Names};
-pub use self::shapes::{DATE_FIELDS, DEFAULT_CONFIDENCE, RELATION_FIELDS, lead};
+pub use self::shapes::{DATE_FIELDS, DEFAULT_CONFIDENCE, RELATION_FIELDS, has_guarded_field, lead};
 use crate::ids::{Id, Node, Numbers};
 use crate::pool::{Interner, Lists, Map, Set, map_bytes, vec_bytes};
 use crate::proto::store::v1::Stamp;

@@ -3,7 +3,8 @@
 use super::Graph;
 use crate::ids::NONE;
 use crate::proto::store::v1::Content;
-use crate::text::{composed, key};
+use crate::proto::v1::Kind;
+use crate::text::{composed, key, same_key};
 use crate::values::{self, Fields};
 
 pub const DEFAULT_CONFIDENCE: f64 = 0.5;
@@ -21,6 +22,13 @@ const GENERIC_FIELDS: [&str; 6] = ["rule", "description", "lesson", "note", "tim
 /// Keys that steer the engine.
 const SILENT_FIELDS: [&str; 4] = ["exclusive", "executable", "interpreter", "timeout_s"];
 
+/// Modifiers that decide what a skill runs.
+const GUARDED_FIELDS: [&str; 3] = ["path", "interpreter", "executable"];
+
+pub fn has_guarded_field(fields: &Fields) -> bool {
+    fields.keys().any(|name| GUARDED_FIELDS.iter().any(|it| same_key(it, name)))
+}
+
 pub struct Shape {
     /// The key of its relation among `Marks::labels`, or `NONE`.
     pub relation: u32,
@@ -32,6 +40,7 @@ pub struct Shape {
     /// Whether the caller gave it a key.
     pub keyed: bool,
     pub has_rule: bool,
+    has_guarded_field: bool,
     pub terms: Box<[u32]>,
 }
 
@@ -45,6 +54,13 @@ pub fn lead(fields: &Fields) -> Option<(usize, std::borrow::Cow<'_, str>)> {
 impl Graph {
     pub(super) fn shape(&self, slot: u32) -> &Shape {
         &self.shapes[&self.rows[slot as usize].content]
+    }
+
+    /// Whether a memory is a fact that says what a skill runs.
+    pub fn is_guarded(&self, slot: u32) -> bool {
+        self.kind(slot) == Kind::Fact
+            && self.shape(slot).has_guarded_field
+            && self.concepts.is_skill(self.rows[slot as usize].source)
     }
 
     /// How unsettled a fact is: doubt weighs more without a rule, and most in a doubtful rule.
@@ -87,6 +103,7 @@ impl Graph {
             exclusive: fields.get("exclusive").and_then(values::as_flag),
             keyed: !own_key.is_empty(),
             has_rule: fields.contains_key("rule"),
+            has_guarded_field: has_guarded_field(&fields),
             terms: terms.into(),
         };
         self.shapes.insert(content, shape);
