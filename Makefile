@@ -50,6 +50,7 @@ lint: build
 	$(BIN)/buf lint protos
 	$(BIN)/buf format --diff --exit-code protos
 	$(BIN)/python scripts/generate.py --check
+	$(BIN)/python scripts/generate_asyncio.py --check
 	$(BIN)/python scripts/cli_reference.py --check
 
 format: .venv/installed
@@ -58,9 +59,10 @@ format: .venv/installed
 	cargo fmt
 	$(BIN)/buf format --write protos
 
-# After a change to protos/.
+# After a change to protos/ or to a call of the Python client.
 generate: .venv/installed
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python scripts/generate_asyncio.py
 
 # After a change to a command.
 docs: build

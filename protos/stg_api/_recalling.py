@@ -32,7 +32,7 @@ class RecallOptions(TypedDict, total=False):
     rerank: bool
 
 
-def _request(question: str, options: RecallOptions, **fields: Any) -> v1.RecallRequest:
+def recall_request(question: str, options: RecallOptions, **fields: Any) -> v1.RecallRequest:
     fields.update(options)
     if options:
         fields["filter"] = as_filter(options.get("filter"))
@@ -59,7 +59,7 @@ class Recalling(Transport):
         **options: Unpack[RecallOptions],
     ) -> v1.RecallResponse:
         """Returns the memories and concepts that answer a question, best first."""
-        request = _request(
+        request = recall_request(
             question, options, limit=limit, learn=learn, as_of=timestamp(as_of), explain=explain
         )
         return self.call(request, v1.RecallResponse)
@@ -74,7 +74,7 @@ class Recalling(Transport):
     ) -> list[v1.RecallResponse]:
         """Answers up to 1,000 questions in one call."""
         requests = [
-            _request(question, options, limit=limit, learn=learn, as_of=timestamp(as_of))
+            recall_request(question, options, limit=limit, learn=learn, as_of=timestamp(as_of))
             for question in strings(questions)
         ]
         response = self.call(v1.BatchRecallRequest(requests=requests), v1.BatchRecallResponse)
@@ -92,7 +92,7 @@ class Recalling(Transport):
 
         Namesakes in one result are told apart as `Namespace:Name`.
         """
-        request = _request(
+        request = recall_request(
             question, options, limit=0, concept_limit=limit, learn=learn, as_of=timestamp(as_of)
         )
         return _distinct_names(self.call(request, v1.RecallResponse).concepts)
@@ -107,7 +107,7 @@ class Recalling(Transport):
         **options: Unpack[RecallOptions],
     ) -> Iterator[v1.PropagateResponse]:
         """Yields a recall's seeds, each wave of its spreading, and then its result."""
-        request = _request(
+        request = recall_request(
             question, options, limit=limit, learn=learn, as_of=timestamp(as_of), explain=explain
         )
         return self.stream(v1.PropagateRequest(recall=request), v1.PropagateResponse)
@@ -132,7 +132,9 @@ class Recalling(Transport):
         **options: Unpack[RecallOptions],
     ) -> str:
         """Returns prompt text, as "xml" or "text", for a question or for what is active now."""
-        recall = _request(question or "", options, limit=limit, learn=learn, as_of=timestamp(as_of))
+        recall = recall_request(
+            question or "", options, limit=limit, learn=learn, as_of=timestamp(as_of)
+        )
         request = build(
             v1.GetContextRequest,
             recall=recall,

@@ -1,18 +1,20 @@
 """The facade over a memory in a daemon."""
 
 import os
-import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from google.protobuf.message import Message
 
 from stg_api import Memory, OverloadedError, UnavailableError, v1, wire
-from stg_api._values import FilterLike, Strings, as_filter, build, strings
+from stg_api._recalling import RecallOptions, recall_request
+from stg_api._values import FilterLike, Strings, Time, as_filter, build, strings, timestamp
 from stg_client._connection import RETRY_PAUSE_S, Connection, Headers, Response
 from stg_client._files import replace_memory_file
+from stg_client._merging import merged
 
 _INPUT_PART_BYTES = 1 << 20
 
@@ -32,6 +34,7 @@ class RemoteMemory(Memory):
         self.name = name
         self._client = client  # `Client().agent()` must not let go of what the client holds.
         self._connection = connection
+        self._missing_ok = missing_ok
         self._headers: Headers = ((wire.AGENT_HEADER, wire.encode_agent(name)),)
         if missing_ok:
             self._headers += ((wire.MISSING_OK_HEADER, "true"),)
@@ -43,6 +46,38 @@ class RemoteMemory(Memory):
         # Only a stream that the daemon computes at once has a deadline; others last as they last.
         timed = isinstance(request, v1.PropagateRequest)
         return self._connection.stream(request, response, self._headers, timed=timed)
+
+    def recall(
+        self,
+        question: str,
+        limit: int = 10,
+        learn: bool = True,
+        as_of: Time | None = None,
+        explain: bool = False,
+        *,
+        also: Strings | None = None,
+        **options: Unpack[RecallOptions],
+    ) -> v1.RecallResponse:
+        """Returns the memories and concepts that answer a question, best first.
+
+        `also` names more agents to ask at the same time, in which it leaves no trace. The answers
+        are merged by score, and each memory's `agent` says whose it is, and so whose id it has.
+        """
+        request = recall_request(
+            question, options, limit=limit, learn=learn, as_of=timestamp(as_of), explain=explain
+        )
+        if also is None:
+            return self.call(request, v1.RecallResponse)
+        quiet = v1.RecallRequest()
+        quiet.CopyFrom(request)
+        quiet.learn = False
+        quiet.ClearField("cues")  # They hold ids of this agent.
+        calls = {self.name: partial(self.call, request, v1.RecallResponse)}
+        for name in strings(also):
+            other = RemoteMemory(self._client, self._connection, name, self._missing_ok)
+            calls.setdefault(name, partial(other.call, quiet, v1.RecallResponse))
+        answers = self._connection.together(list(calls.values()))
+        return merged(request, dict(zip(calls, answers, strict=True)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the whole memory to a file that `STGEngine.load` opens, all or nothing."""
@@ -141,4 +176,4 @@ class RemoteMemory(Memory):
             except (UnavailableError, OverloadedError):
                 if not subscribed:
                     raise
-            time.sleep(RETRY_PAUSE_S)
+            self._connection.sleep(RETRY_PAUSE_S)

@@ -19,6 +19,8 @@ class Client:
     `token` defaults to `STG_TOKEN`. `timeout` is each call's deadline in seconds, or `None`.
     """
 
+    _connection_type = Connection
+
     def __init__(
         self,
         address: str | None = None,
@@ -37,7 +39,9 @@ class Client:
         else:
             socket = wire.socket_path(self.home)
             target, place = self._resources.enter_context(wire.socket_address(socket)), str(socket)
-        self._connection = Connection(target, place, token or os.environ.get("STG_TOKEN"), timeout)
+        self._connection = self._connection_type(
+            target, place, token or os.environ.get("STG_TOKEN"), timeout
+        )
         self._resources.callback(self._connection.close)
 
     def agent(self, name: str | None = None, missing_ok: bool = False) -> RemoteMemory:

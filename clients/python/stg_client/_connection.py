@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
@@ -21,6 +21,7 @@ from stg_api import (
 )
 
 Response = TypeVar("Response", bound=Message)
+T = TypeVar("T")
 Headers: TypeAlias = tuple[tuple[str, str], ...]
 
 RETRY_PAUSE_S = 0.1
@@ -29,6 +30,7 @@ _CONNECT_WAIT_S = 0.4  # For one never reached: just over the channel's longest 
 _HEALTH_CHECK = "/grpc.health.v1.Health/Check"
 _HEALTH_SERVING = b"\x08\x01"  # HealthCheckResponse(status=SERVING)
 _HEALTH_TIMEOUT_S = 5.0
+_MAX_THREADS = 32
 
 _OPTIONS = (
     ("grpc.max_receive_message_length", -1),
@@ -54,12 +56,24 @@ class Connection:
         self._reached = False
         self._closed = False
 
-    def _open(self) -> grpc.Channel:
-        return grpc.insecure_channel(self._address, _OPTIONS)
+    def _open(self, api: Any = grpc) -> Any:
+        """`api` is `grpc`, or `grpc.aio` for the asyncio client."""
+        return api.insecure_channel(self._address, _OPTIONS)
 
     def close(self) -> None:
         self._closed = True
         self._channel.close()
+
+    def sleep(self, seconds: float) -> None:
+        """Every pause goes through here, so that the asyncio client can make it on its loop."""
+        time.sleep(seconds)
+
+    def together(self, calls: Sequence[Callable[[], T]]) -> list[T]:
+        """Makes several calls at once."""
+        from concurrent.futures import ThreadPoolExecutor  # Rarely needed, and slow to import.
+
+        with ThreadPoolExecutor(_MAX_THREADS) as pool:
+            return list(pool.map(lambda call: call(), calls))
 
     def is_serving(self) -> bool:
         # A channel of its own tries at once, where ours may be waiting out a backoff.
@@ -77,7 +91,7 @@ class Connection:
         method = METHODS[type(request)]
         payload = _encode(method, request)
         retry = retry and (not method.writes or _takes_request_id(method))
-        attempts = _Attempts(self._timeout)
+        attempts = _Attempts(self._timeout, self.sleep)
         while True:
             try:
                 reply = self._stub(method)(
@@ -98,7 +112,7 @@ class Connection:
         method = METHODS[type(request)]
         payload = _encode(method, request)
         retry = not method.writes
-        attempts = _Attempts(self._timeout if timed else None)
+        attempts = _Attempts(self._timeout if timed else None, self.sleep)
         while True:
             replies = self._stub(method)(
                 payload, timeout=attempts.remaining_s(), metadata=self._headers + headers
@@ -155,7 +169,8 @@ class Connection:
 class _Attempts:
     """The time that the attempts at one call have left."""
 
-    def __init__(self, timeout: float | None) -> None:
+    def __init__(self, timeout: float | None, sleep: Callable[[float], None]) -> None:
+        self._sleep = sleep
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._failed_at: float | None = None
 
@@ -171,7 +186,7 @@ class _Attempts:
             give_up = min(give_up, self._deadline - 2 * RETRY_PAUSE_S)
         if not isinstance(error, UnavailableError) or now >= give_up:
             return False
-        time.sleep(RETRY_PAUSE_S)
+        self._sleep(RETRY_PAUSE_S)
         return True
 
 

@@ -83,7 +83,7 @@ CAUSE_FADED: Cause
 CAUSE_DREAMT: Cause
 
 class MemoryItem(_message.Message):
-    __slots__ = ("id", "kind", "text", "score", "time", "create_time", "confidence", "salience", "activation", "stability", "superseded_by", "dormant", "pinned", "key", "metadata", "sources", "origin", "source", "relation", "target", "modifiers", "event_edge", "speaker", "thread", "about", "concept", "definition", "attributes", "valence", "arousal", "explanation")
+    __slots__ = ("id", "kind", "text", "score", "time", "create_time", "confidence", "salience", "activation", "stability", "superseded_by", "dormant", "pinned", "key", "metadata", "sources", "origin", "agent", "source", "relation", "target", "modifiers", "event_edge", "speaker", "thread", "about", "concept", "definition", "attributes", "valence", "arousal", "explanation")
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
@@ -101,6 +101,7 @@ class MemoryItem(_message.Message):
     METADATA_FIELD_NUMBER: _ClassVar[int]
     SOURCES_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     RELATION_FIELD_NUMBER: _ClassVar[int]
     TARGET_FIELD_NUMBER: _ClassVar[int]
@@ -132,6 +133,7 @@ class MemoryItem(_message.Message):
     metadata: _struct_pb2.Struct
     sources: _containers.RepeatedScalarFieldContainer[str]
     origin: str
+    agent: str
     source: ConceptName
     relation: str
     target: ConceptName
@@ -146,7 +148,7 @@ class MemoryItem(_message.Message):
     valence: float
     arousal: float
     explanation: Explanation
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Kind, str]] = ..., text: _Optional[str] = ..., score: _Optional[float] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., confidence: _Optional[float] = ..., salience: _Optional[float] = ..., activation: _Optional[float] = ..., stability: _Optional[float] = ..., superseded_by: _Optional[str] = ..., dormant: _Optional[bool] = ..., pinned: _Optional[bool] = ..., key: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., sources: _Optional[_Iterable[str]] = ..., origin: _Optional[str] = ..., source: _Optional[_Union[ConceptName, _Mapping]] = ..., relation: _Optional[str] = ..., target: _Optional[_Union[ConceptName, _Mapping]] = ..., modifiers: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., event_edge: _Optional[bool] = ..., speaker: _Optional[str] = ..., thread: _Optional[str] = ..., about: _Optional[_Iterable[_Union[ConceptName, _Mapping]]] = ..., concept: _Optional[_Union[ConceptName, _Mapping]] = ..., definition: _Optional[str] = ..., attributes: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., valence: _Optional[float] = ..., arousal: _Optional[float] = ..., explanation: _Optional[_Union[Explanation, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[_Union[Kind, str]] = ..., text: _Optional[str] = ..., score: _Optional[float] = ..., time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., create_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., confidence: _Optional[float] = ..., salience: _Optional[float] = ..., activation: _Optional[float] = ..., stability: _Optional[float] = ..., superseded_by: _Optional[str] = ..., dormant: _Optional[bool] = ..., pinned: _Optional[bool] = ..., key: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., sources: _Optional[_Iterable[str]] = ..., origin: _Optional[str] = ..., agent: _Optional[str] = ..., source: _Optional[_Union[ConceptName, _Mapping]] = ..., relation: _Optional[str] = ..., target: _Optional[_Union[ConceptName, _Mapping]] = ..., modifiers: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., event_edge: _Optional[bool] = ..., speaker: _Optional[str] = ..., thread: _Optional[str] = ..., about: _Optional[_Iterable[_Union[ConceptName, _Mapping]]] = ..., concept: _Optional[_Union[ConceptName, _Mapping]] = ..., definition: _Optional[str] = ..., attributes: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., valence: _Optional[float] = ..., arousal: _Optional[float] = ..., explanation: _Optional[_Union[Explanation, _Mapping]] = ...) -> None: ...
 
 class ConceptName(_message.Message):
     __slots__ = ("id", "name", "namespace")
