@@ -123,6 +123,7 @@ class Agent:
         copy = SqliteStore(path)
         try:
             copy.replace(self.records(), self.semantic.index.vectors.rows())
+            copy.pack()
         finally:
             copy.close()
 

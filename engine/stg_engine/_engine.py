@@ -83,7 +83,8 @@ class STGEngine(Memory):
         with self._lock:
             self._release()
             if self._store is not None:
-                self._store.close()
+                with closing(self._store) as store:
+                    store.pack()
             self._agent = self._store = None
 
     def __enter__(self) -> Self:

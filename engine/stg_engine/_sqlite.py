@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import apsw
@@ -171,6 +171,13 @@ class SqliteStore:
         with self._errors():
             reply: bytes | None = self._one(query, digest, now - RETRY_WINDOW_S)
         return reply
+
+    def pack(self) -> None:
+        """Before closing: leaves one file that can be copied, or read where nothing can be written."""
+        # Whoever else has it open still needs the WAL.
+        with self._errors(), suppress(apsw.BusyError):
+            self._db.set_busy_timeout(0)
+            self._db.pragma("journal_mode", "DELETE")
 
     def close(self) -> None:
         with self._errors():
