@@ -1,14 +1,12 @@
 """Live activations, chosen and encoded once for all who ask for the same ones."""
 
-import re
-import unicodedata
 from collections import deque
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 from stg_api import METHODS, InvalidArgumentError, NodeNotFoundError, v1
-from stg_engine import Agent, Caller
+from stg_engine import Agent, Caller, name_key
 
 MAX_NAMES = 100
 KEPT_ACTIVATIONS = 1_000  # Merging them takes about a millisecond.
@@ -17,12 +15,6 @@ MERGE_BEHIND = 16  # A subscriber further behind than this many events gets them
 
 _GET_NODE = METHODS[v1.GetNodeRequest]
 _READER = Caller(admin=False, learn=False)
-
-
-def _key(namespace: str) -> str:
-    """Returns what a namespace compares by, as names do in the core."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", namespace).casefold())
-    return re.sub("[-_\u2010]", " ", " ".join(folded.split()))
 
 
 class Selector(NamedTuple):
@@ -38,7 +30,7 @@ class Selector(NamedTuple):
             raise InvalidArgumentError("min_activation must be from 0 to 1")
         if max(len(request.namespaces), len(request.nodes)) > MAX_NAMES:
             raise InvalidArgumentError(f"a watch takes at most {MAX_NAMES} namespaces or nodes")
-        namespaces = frozenset(map(_key, request.namespaces))
+        namespaces = frozenset(map(name_key, request.namespaces))
         return Selector(request.min_activation, namespaces, frozenset(request.nodes))
 
 
@@ -112,7 +104,7 @@ class ActivationLog:
         if activation.activation < min_activation and activation.cause != v1.CAUSE_FADED:
             return False
         concepts = activation.concepts
-        if namespaces and not any(_key(each.namespace) in namespaces for each in concepts):
+        if namespaces and not any(name_key(each.namespace) in namespaces for each in concepts):
             return False
         return (
             not nodes

@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 
 from stg_api import CursorExpiredError, InvalidArgumentError, Method, v1
 from stg_engine._handlers import Caller, Reply
+from stg_engine._heap import release_after
 from stg_engine._native import ChangeSet, Core
 from stg_engine._semantic import Models, Semantic
 from stg_engine._sqlite import SqliteStore
@@ -39,6 +40,7 @@ class Agent:
             for records in store.load():
                 self.core.load(records)
             self.core.finish_load()
+            release_after(self.core.resident_bytes)
         self.semantic = Semantic(self.core, store, models)
 
     def apply(self, method: Method, request: bytes, now: float, caller: Caller) -> Reply:
@@ -89,6 +91,11 @@ class Agent:
 
     def commit(self, now: float) -> list[tuple[int, bytes]]:
         """Stores all changes and traces. Returns the revision and log entry of each change."""
+        entries, size = self._commit(now)
+        release_after(size)
+        return entries
+
+    def _commit(self, now: float) -> tuple[list[tuple[int, bytes]], int]:
         changes = self.core.take_changes()
         vectors = self.semantic.follow(changes.log, now)
         if self.store is not None:
@@ -96,7 +103,7 @@ class Agent:
             self._replies = {}
         if changes.erased:
             self.erased_revision = self.core.revision
-        return [(revision, entry) for revision, _, entry in changes.log]
+        return [(revision, entry) for revision, _, entry in changes.log], changes.size
 
     def history(self, cursor: v1.Cursor, limit: int) -> list[tuple[int, bytes]]:
         """Returns the next committed log entries after a cursor, for `core.describe`."""

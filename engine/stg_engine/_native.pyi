@@ -2,7 +2,7 @@
 
 from typing import final
 
-__all__ = ["ChangeSet", "Core", "GravityJob", "Statement", "parse_stl"]
+__all__ = ["ChangeSet", "Core", "GravityJob", "Statement", "name_key", "parse_stl"]
 
 @final
 class Statement:
@@ -15,6 +15,7 @@ class Statement:
     @property
     def line(self) -> int: ...
 
+def name_key(name: str) -> str: ...
 def parse_stl(text: str) -> list[Statement]: ...
 
 @final
@@ -36,6 +37,9 @@ class ChangeSet:
     @property
     def erased(self) -> bool:
         """Whether what it deletes or overwrites must leave no byte behind."""
+    @property
+    def size(self) -> int:
+        """The length of `records`."""
     @property
     def last_key(self) -> int | None:
         """The highest key to put."""

@@ -91,8 +91,6 @@ class SqliteStore:
                     db.execute(migration)
                 db.pragma("application_id", APPLICATION_ID)
                 db.pragma("user_version", len(MIGRATIONS))
-        else:
-            self._clear_wal()  # A crash may have come between an erasure and its checkpoint.
 
     def _format_version(self) -> int:
         if self._db.pragma("application_id") != APPLICATION_ID:
@@ -108,6 +106,9 @@ class SqliteStore:
         return version
 
     def load(self) -> Iterator[bytes]:
+        if not self._db.readonly("main"):
+            with self._errors():
+                self._clear_wal()  # A failure may have come between an erasure and its checkpoint.
         with self._errors(), self._db:
             last, values = self._one(_LOAD, -1, _LOAD_ROWS)
             self._data_version = self._db.pragma("data_version")
@@ -173,7 +174,7 @@ class SqliteStore:
         return reply
 
     def pack(self) -> None:
-        """Before closing: leaves one file that can be copied, or read where nothing can be written."""
+        """Before closing: leaves one file, which can be copied or read from a read-only folder."""
         # Whoever else has it open still needs the WAL.
         with self._errors(), suppress(apsw.BusyError):
             self._db.set_busy_timeout(0)

@@ -16,11 +16,16 @@ class Writing(Transport):
         items: Iterable[v1.WriteItem],
         *,
         if_revision: int | None = None,
+        counts_only: bool = False,
         request_id: str | None = None,
     ) -> v1.WriteResponse:
         """Stores items made by `stg_api.items`, all or nothing, and says what became of each."""
         request = build(
-            v1.WriteRequest, items=list(items), if_revision=if_revision, request_id=request_id
+            v1.WriteRequest,
+            items=list(items),
+            if_revision=if_revision,
+            counts_only=counts_only,
+            request_id=request_id,
         )
         return self.call(request, v1.WriteResponse)
 
@@ -28,7 +33,9 @@ class Writing(Transport):
         self, text: str, *, created_at: Time | None = None, **options: Unpack[Options]
     ) -> int:
         """Stores STL statements and returns their number. One bad line stores nothing."""
-        return len(self.write([items.stl(text, time=created_at, **options)]).results)
+        return self.write(
+            [items.stl(text, time=created_at, **options)], counts_only=True
+        ).result_count
 
     def add_edge(
         self,
@@ -69,6 +76,12 @@ class Writing(Transport):
         """Stores a sentence or a passage as an episode, and returns its id."""
         item = items.episode(text, speaker, time, thread, about, **options)
         return self.write([item]).results[0].id
+
+    def remember_all(self, texts: Strings) -> list[str]:
+        """Stores many plain sentences in one write, and returns their ids."""
+        episodes = [{"episode": {"text": text}} for text in strings(texts)]
+        response = self.call(build(v1.WriteRequest, items=episodes), v1.WriteResponse)
+        return [result.id for result in response.results]
 
     def add_concept(
         self,

@@ -17,7 +17,8 @@ def stored(folder):
 
 
 @pytest.mark.parametrize(
-    "arguments", [{}, {"ids": []}, {"filter": {}}, {"filter": {"metadata": {}}}, {"key": [], "concept": "A"}]
+    "arguments",
+    [{}, {"ids": []}, {"filter": {}}, {"filter": {"metadata": {}}}, {"key": [], "concept": "A"}],
 )
 def test_an_empty_filter_is_an_error(engine, arguments):
     engine.add_edge("A", "B")

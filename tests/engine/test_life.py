@@ -18,7 +18,11 @@ def test_five_ticks_leave_0_59049(engine):
         engine.tick()
     (found,) = engine.search("Rust")
     assert (found.id, found.activation) == (rust, pytest.approx(0.59049))
-    assert engine.get_context().splitlines()[1].startswith("  <memory type='concept' activation='0.59' stability='1.00'")
+    assert (
+        engine.get_context()
+        .splitlines()[1]
+        .startswith("  <memory type='concept' activation='0.59' stability='1.00'")
+    )
 
 
 def test_sixty_short_passes_equal_one_long_one_also_across_a_restart(tmp_path, clock):
@@ -64,10 +68,20 @@ def test_an_agent_on_manual_ticks_has_no_other_clock(engine, clock):
 
 def test_a_ripple_goes_two_hops_once_and_inhibits_the_right_way_up(engine):
     a, b, c, d, e = (engine.add_concept(name, "node") for name in "ABCDE")
-    for link in [(a, b, 0.8), (a, e, -0.6), (b, c, 0.5), (c, d, 1), (d, a, 0.4), (b, a, 1), (a, a, 1)]:
+    for link in [
+        (a, b, 0.8),
+        (a, e, -0.6),
+        (b, c, 0.5),
+        (c, d, 1),
+        (d, a, 0.4),
+        (b, a, 1),
+        (a, a, 1),
+    ]:
         engine.connect(*link)
     engine.tick(5)
-    reached = {each.id: (each.activation, each.stability) for each in engine.stimulate(a, 0.5).reached}
+    reached = {
+        each.id: (each.activation, each.stability) for each in engine.stimulate(a, 0.5).reached
+    }
     assert reached == {
         a: pytest.approx((0.795245, 2.225), abs=1e-5),
         b: pytest.approx((0.672392, 1.49), abs=1e-5),
@@ -78,7 +92,9 @@ def test_a_ripple_goes_two_hops_once_and_inhibits_the_right_way_up(engine):
 
     report = engine.dream()
     assert (set(report.promoted_ids), report.pruned_count) == ({a, b, c}, 0)
-    assert (activation(engine, a), engine.get_memory(a).stability) == pytest.approx((0.265712, 2.713875), abs=1e-5)
+    assert (activation(engine, a), engine.get_memory(a).stability) == pytest.approx(
+        (0.265712, 2.713875), abs=1e-5
+    )
     assert (activation(engine, d), engine.get_memory(d).stability) == pytest.approx((0.187147, 1))
     assert engine.wake_up() == 5
     washed = engine.dump()
@@ -115,7 +131,10 @@ def test_the_context_of_what_is_active_follows_decay(engine):
     assert list(ElementTree.fromstring(engine.get_context())) == []
     engine.add_state(0.75, 0.25)
     (state,) = ElementTree.fromstring(engine.get_context())
-    assert (state.tag, state.find("mood").attrib) == ("state", {"valence": "0.75", "arousal": "0.25"})
+    assert (state.tag, state.find("mood").attrib) == (
+        "state",
+        {"valence": "0.75", "arousal": "0.25"},
+    )
     assert "old news" in engine.get_context(min_activation=0.01)
 
 
@@ -176,7 +195,9 @@ def test_learning_a_path_strengthens_only_its_facts(engine):
 
 @pytest.fixture
 def aged(engine, clock):
-    ids = {text: engine.remember(text, pinned=text == "pinned") for text in ("idle", "pinned", "used")}
+    ids = {
+        text: engine.remember(text, pinned=text == "pinned") for text in ("idle", "pinned", "used")
+    }
     engine.recall("used")
     clock.jump(days=31)
     ids["fresh"] = engine.remember("fresh")
@@ -234,7 +255,9 @@ def test_dormancy_does_not_depend_on_how_often_dreams_ran(clock):
     assert [m.id for m in nightly.pruned()] == [m.id for m in once.pruned()] != []
 
 
-@pytest.mark.parametrize("setting", [{"decay_rate": 1.1}, {"tick_s": 0}, {"retention_days": -1}, {"typo": 1}])
+@pytest.mark.parametrize(
+    "setting", [{"decay_rate": 1.1}, {"tick_s": 0}, {"retention_days": -1}, {"typo": 1}]
+)
 def test_a_bad_setting_is_refused_by_name(engine, setting):
     before = engine.get_settings()
     with pytest.raises(InvalidArgumentError, match=next(iter(setting))):

@@ -1,14 +1,15 @@
 """Random histories: the engine agrees with the reference model, and with itself after a load."""
 
+import re
 import tempfile
 from pathlib import Path
 
-from conftest import Clock
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
-from model import Item, Model
 
+from conftest import Clock
+from model import Item, Model
 from stg_api import AlreadyExistsError, NodeNotFoundError, items, v1
 from stg_engine import STGEngine
 
@@ -87,7 +88,9 @@ class Histories(RuleBasedStateMachine):
             expected.append((time, {"source": source, "target": target, **said}))
         self.write(inputs, expected)
 
-    @rule(text=TEXTS, time=TIMES, key=KEYS, thread=st.sampled_from([None, "t"]), old=st.none() | PICKS)
+    @rule(
+        text=TEXTS, time=TIMES, key=KEYS, thread=st.sampled_from([None, "t"]), old=st.none() | PICKS
+    )
     def remember(self, text, time, key, thread, old):
         names = {self.pick(old).id} if old is not None and self.model.items else set()
         episode = items.episode(text, thread and "Ben", time, thread, key=key, supersedes=names)
@@ -146,7 +149,8 @@ class Histories(RuleBasedStateMachine):
         self.engine = STGEngine.open(self.path, clock=self.clock)
         if before[0]["revision"]:
             for now, then in zip(everything(self.engine), before, strict=True):
-                assert str(now).splitlines() == str(then).splitlines()
+                assert now == then
+                assert not re.search(r": -?(nan|inf)", str(now))
 
     @invariant()
     def holds_what_the_model_holds(self):

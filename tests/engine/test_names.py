@@ -6,7 +6,19 @@ from stg_api import AlreadyExistsError, InvalidArgumentError, NodeNotFoundError,
 
 NAMES = [
     *("C", "C++", "C#", "F#", "C--", "Node.js", "Vue.js", "GPT4", "GPT5", "A", "The Who"),
-    *("Москва", "Чайник", "Ατμός", "北京", "南京", "绿茶", "ラーメン", "김치", "김밥", "हिन्दी", "हाथी"),
+    *(
+        "Москва",
+        "Чайник",
+        "Ατμός",
+        "北京",
+        "南京",
+        "绿茶",
+        "ラーメン",
+        "김치",
+        "김밥",
+        "हिन्दी",
+        "हाथी",
+    ),
     *("น้ำ", "ข้าว", "كِتَاب", "שלום", "Zürich", "🚀", "🎉", "+++", "3.11", "3.12", "__slots__"),
 ]
 
@@ -74,7 +86,9 @@ def test_namespaces_keep_namesakes_apart(engine):
 def test_an_ambiguous_bare_name_writes_to_the_bare_concept_and_is_reported(engine):
     engine.ingest_stl("[Fruit:Apple] -> [Orchard]\n[Company:Apple] -> [Phone]")
     (result,) = engine.write([items.fact("Apple", "Pie")]).results
-    assert list(result.namesakes) == [engine.get_node(f"{n}:Apple").id for n in ("Fruit", "Company")]
+    assert list(result.namesakes) == [
+        engine.get_node(f"{n}:Apple").id for n in ("Fruit", "Company")
+    ]
     assert engine.get_memory(result.id).source.namespace == ""
 
 

@@ -67,7 +67,9 @@ def test_what_a_recall_learned_is_stored_on_close(tmp_path, clock):
         fact = engine.add_edge("Tide", "Harbour")
         engine.recall("Tide")
         learned = engine.get_memory(fact).salience
-    assert STGEngine.load(tmp_path / "m.stg", clock=clock).get_memory(fact).salience == learned > 0.5
+    assert (
+        STGEngine.load(tmp_path / "m.stg", clock=clock).get_memory(fact).salience == learned > 0.5
+    )
 
 
 @pytest.mark.parametrize("use", [STGEngine.load, STGEngine.open, STGEngine().save])
@@ -75,7 +77,7 @@ def test_a_file_that_is_no_memory_is_refused_unchanged(tmp_path, use):
     path = tmp_path / "notes.txt"
     path.write_text("These are somebody's notes, and no database. " * 40)
     before = path.read_bytes()
-    with pytest.raises(DamagedStoreError, match="notes.txt"):
+    with pytest.raises(DamagedStoreError, match=r"notes\.txt"):
         use(path)
     assert path.read_bytes() == before
 

@@ -74,7 +74,9 @@ def test_query_matches_part_of_a_name_and_counts_all_matches(engine):
 
 def test_stats_have_tension_and_psi(engine):
     assert engine.get_stats()["psi"] == 1
-    engine.ingest_stl('[A] -> [B] ::mod(confidence=0.9)\n[B] -> [C] ::mod(rule="causal", confidence=0.2)')
+    engine.ingest_stl(
+        '[A] -> [B] ::mod(confidence=0.9)\n[B] -> [C] ::mod(rule="causal", confidence=0.2)'
+    )
     engine.remember("We saw Paris and Rome.")
     stats = engine.get_stats()
     assert [engine.get_node(name).tension for name in "ABC"] == pytest.approx([0.02, 0.33, 0.64])

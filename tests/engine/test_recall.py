@@ -60,7 +60,9 @@ def test_a_star_keeps_its_hub_and_ranks_its_leaves_by_confidence(engine):
 
 
 def test_what_two_cues_reach_ranks_first(engine):
-    engine.ingest_stl("[Salt] -> [Sea]\n[Salt] -> [Crisps]\n[Potato] -> [Soup]\n[Potato] -> [Crisps]")
+    engine.ingest_stl(
+        "[Salt] -> [Sea]\n[Salt] -> [Crisps]\n[Potato] -> [Soup]\n[Potato] -> [Crisps]"
+    )
     others = [name for name in engine.propagate("salt potato") if name not in ("Salt", "Potato")]
     assert others[0] == "Crisps"
 
@@ -112,7 +114,9 @@ def test_gravity_lifts_a_bridge_and_folds_a_weak_community(engine):
     assert score("Bridge") > 1.05 * score("Bridge", disable="gravity")
     wide = {"concept_limit": 30, "learn": False}
     assert [each.folded for each in engine.recall("EEE", **wide).communities] == [False, True]
-    assert not any(c.folded for c in engine.recall("EEE", disable="community_filter", **wide).communities)
+    assert not any(
+        c.folded for c in engine.recall("EEE", disable="community_filter", **wide).communities
+    )
 
 
 def test_the_focus_lifts_a_node_for_thirty_minutes_in_its_thread(engine, clock):
@@ -121,7 +125,7 @@ def test_the_focus_lifts_a_node_for_thirty_minutes_in_its_thread(engine, clock):
     engine.select([3], thread="walk")
 
     def second(**options):
-        return [n for n in engine.propagate("Bank", learn=False, **options) if n != "Bank"][0]
+        return next(n for n in engine.propagate("Bank", learn=False, **options) if n != "Bank")
 
     assert (second(thread="walk"), second(), second(thread="work")) == ("River", "Money", "Money")
     assert second(thread="walk", disable="context_anchor") == "Money"
@@ -132,7 +136,9 @@ def test_the_focus_lifts_a_node_for_thirty_minutes_in_its_thread(engine, clock):
 
 
 @pytest.mark.parametrize("options", [{}, {"legacy": True}])
-@pytest.mark.parametrize("question", ["Where does Ada work?", "Mill", "What did Ben bake in May 2025?"])
+@pytest.mark.parametrize(
+    "question", ["Where does Ada work?", "Mill", "What did Ben bake in May 2025?"]
+)
 def test_the_parts_of_an_explanation_add_up_to_the_score(town, clock, question, options):
     town.reinforce(question, useful=[town.recall("Oven").memories[0].id])
     town.select("Bakery")
@@ -197,7 +203,9 @@ def test_each_field_of_the_filter_narrows(town, filter, count):
 
 
 def test_a_signed_link_spreads_only_if_it_excites(engine):
-    storm, roof, picnic = (engine.remember(t) for t in ("a storm", "fix the roof", "go on a picnic"))
+    storm, roof, picnic = (
+        engine.remember(t) for t in ("a storm", "fix the roof", "go on a picnic")
+    )
     engine.connect(storm, roof, 0.9)
     engine.connect(storm, picnic, -0.9)
     assert ids(engine.recall("storm")) == [storm, roof]
@@ -229,11 +237,17 @@ def test_a_hub_keeps_recall_inside_its_budget(engine):
 
 def test_a_batch_answers_as_single_calls_do(town):
     questions = ["Ada", "yeast", "zebra"]
-    assert town.batch_recall(questions, learn=False) == [town.recall(q, learn=False) for q in questions]
+    assert town.batch_recall(questions, learn=False) == [
+        town.recall(q, learn=False) for q in questions
+    ]
 
 
 def test_a_bad_option_is_refused_by_name(engine):
-    for options, cause in [({"limit": 1001}, "limit"), ({"limit": -1}, "limit"), ({"disable": "x"}, "recency")]:
+    for options, cause in [
+        ({"limit": 1001}, "limit"),
+        ({"limit": -1}, "limit"),
+        ({"disable": "x"}, "recency"),
+    ]:
         with pytest.raises(InvalidArgumentError, match=cause):
             engine.recall("tea", **options)
 

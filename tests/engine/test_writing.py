@@ -51,7 +51,9 @@ def test_parallel_facts_are_kept_and_sending_them_twice_adds_nothing(engine):
 
 def test_a_dated_fact_restates_only_its_own_date(engine):
     went = [f'[Me] -> [Gym] ::mod(time="2026-03-0{day}")' for day in (1, 2, 1)]
-    results = engine.write([items.stl("\n".join([*went, "[Me] -> [Gym]", "[Me] -> [Pool]"]))]).results
+    results = engine.write(
+        [items.stl("\n".join([*went, "[Me] -> [Gym]", "[Me] -> [Pool]"]))]
+    ).results
     assert [result.created for result in results] == [True, True, False, False, True]
     assert engine.get_memory(results[4].id).time == engine.get_memory(results[4].id).create_time
 
@@ -63,8 +65,18 @@ def test_an_episode_repeats_only_in_a_thread_and_without_a_time(engine):
     assert engine.remember("yes", **dated) == engine.remember("yes", **dated)
 
 
+def test_many_sentences_go_in_with_one_write(engine):
+    first, second, again = engine.remember_all(["one", "two", "one"])
+    assert (again, engine.get_memory(second).text) == (first, "two")
+    counts = engine.write([items.episode("two"), items.episode("three")], counts_only=True)
+    assert (counts.result_count, counts.created_count, counts.revision) == (2, 1, 2)
+    assert not counts.results
+
+
 def test_berlin_lisbon_berlin_is_three_facts_with_berlin_current(engine):
-    results = [engine.write([items.stl(lives(c))]).results[0] for c in ("Berlin", "Lisbon", "Berlin")]
+    results = [
+        engine.write([items.stl(lives(c))]).results[0] for c in ("Berlin", "Lisbon", "Berlin")
+    ]
     first, second, third = (result.id for result in results)
     assert [list(result.superseded) for result in results] == [[], [first], [second]]
     assert [(m.id, m.superseded_by) for m in engine.history(first)] == [

@@ -27,53 +27,53 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from stg_api.v1 import resources_pb2 as stg_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12stg/v1/write.proto\x12\x06stg.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16stg/v1/resources.proto\"n\n\x0cWriteRequest\x12 \n\x05items\x18\x01 \x03(\x0b\x32\x11.stg.v1.WriteItem\x12\x18\n\x0bif_revision\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x12\n\nrequest_id\x18\x0f \x01(\tB\x0e\n\x0c_if_revision\"\x9a\x03\n\tWriteItem\x12\r\n\x03stl\x18\x01 \x01(\tH\x00\x12!\n\x04\x66\x61\x63t\x18\x02 \x01(\x0b\x32\x11.stg.v1.FactInputH\x00\x12\'\n\x07\x65pisode\x18\x03 \x01(\x0b\x32\x14.stg.v1.EpisodeInputH\x00\x12\'\n\x07\x63oncept\x18\x04 \x01(\x0b\x32\x14.stg.v1.ConceptInputH\x00\x12#\n\x05state\x18\x05 \x01(\x0b\x32\x12.stg.v1.StateInputH\x00\x12!\n\x04link\x18\x06 \x01(\x0b\x32\x11.stg.v1.LinkInputH\x00\x12(\n\x04time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0b\n\x03key\x18\x08 \x01(\t\x12\x0f\n\x07replace\x18\t \x01(\x08\x12\x12\n\nsupersedes\x18\n \x03(\t\x12)\n\x08metadata\x18\x0b \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07sources\x18\x0c \x03(\t\x12\x0e\n\x06pinned\x18\r \x01(\x08\x12\x0e\n\x06origin\x18\x0e \x01(\tB\t\n\x07\x63ontent\"\xc5\x01\n\tFactInput\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x18\n\x10source_namespace\x18\x02 \x01(\t\x12\x0e\n\x06target\x18\x03 \x01(\t\x12\x18\n\x10target_namespace\x18\x04 \x01(\t\x12\x10\n\x08relation\x18\x05 \x01(\t\x12\x17\n\nconfidence\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12*\n\tmodifiers\x18\x07 \x01(\x0b\x32\x17.google.protobuf.StructB\r\n\x0b_confidence\"L\n\x0c\x45pisodeInput\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07speaker\x18\x02 \x01(\t\x12\x0e\n\x06thread\x18\x03 \x01(\t\x12\r\n\x05\x61\x62out\x18\x04 \x03(\t\"\x81\x01\n\x0c\x43onceptInput\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x12\n\ndefinition\x18\x03 \x01(\t\x12\x0f\n\x07\x61liases\x18\x04 \x03(\t\x12+\n\nattributes\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\".\n\nStateInput\x12\x0f\n\x07valence\x18\x01 \x01(\x01\x12\x0f\n\x07\x61rousal\x18\x02 \x01(\x01\"]\n\tLinkInput\x12\x1f\n\x06source\x18\x01 \x01(\x0b\x32\x0f.stg.v1.NodeRef\x12\x1f\n\x06target\x18\x02 \x01(\x0b\x32\x0f.stg.v1.NodeRef\x12\x0e\n\x06weight\x18\x03 \x01(\x01\"0\n\x07NodeRef\x12\x0e\n\x04node\x18\x01 \x01(\tH\x00\x12\x0e\n\x04item\x18\x02 \x01(\rH\x00\x42\x05\n\x03ref\"n\n\rWriteResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.stg.v1.WriteResult\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12%\n\x07skipped\x18\x03 \x03(\x0b\x32\x14.stg.v1.SkippedLines\"\x86\x01\n\x0bWriteResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\x12\x12\n\nsuperseded\x18\x03 \x03(\t\x12\x15\n\rsuperseded_by\x18\x04 \x01(\t\x12\x0e\n\x06\x65rased\x18\x05 \x03(\t\x12\x11\n\tnamesakes\x18\x06 \x03(\t\x12\x0c\n\x04item\x18\x07 \x01(\r\"C\n\x0cSkippedLines\x12\x0c\n\x04item\x18\x01 \x01(\r\x12\x12\n\nfirst_line\x18\x02 \x01(\r\x12\x11\n\tlast_line\x18\x03 \x01(\r\"g\n\x0cMergeRequest\x12\x0b\n\x03stl\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12*\n\tmodifiers\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\nrequest_id\x18\x0f \x01(\t\".\n\rMergeResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\"<\n\nPinRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\r\n\x05unpin\x18\x02 \x01(\x08\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\x1f\n\x0bPinResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"E\n\x0f\x41\x64\x64\x41liasRequest\x12\r\n\x05\x61lias\x18\x01 \x01(\t\x12\x0f\n\x07\x63oncept\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"8\n\x10\x41\x64\x64\x41liasResponse\x12\x12\n\nconcept_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\"7\n\x12RemoveAliasRequest\x12\r\n\x05\x61lias\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\'\n\x13RemoveAliasResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"T\n\rForgetRequest\x12\x1e\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x0e.stg.v1.Filter\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"|\n\x0e\x46orgetResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x13\n\x0b\x63oncept_ids\x18\x02 \x03(\t\x12\x10\n\x08kept_ids\x18\x03 \x03(\t\x12$\n\x08memories\x18\x04 \x03(\x0b\x32\x12.stg.v1.MemoryItem\x12\x10\n\x08revision\x18\x05 \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12stg/v1/write.proto\x12\x06stg.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16stg/v1/resources.proto\"\x83\x01\n\x0cWriteRequest\x12 \n\x05items\x18\x01 \x03(\x0b\x32\x11.stg.v1.WriteItem\x12\x18\n\x0bif_revision\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x13\n\x0b\x63ounts_only\x18\x03 \x01(\x08\x12\x12\n\nrequest_id\x18\x0f \x01(\tB\x0e\n\x0c_if_revision\"\x9a\x03\n\tWriteItem\x12\r\n\x03stl\x18\x01 \x01(\tH\x00\x12!\n\x04\x66\x61\x63t\x18\x02 \x01(\x0b\x32\x11.stg.v1.FactInputH\x00\x12\'\n\x07\x65pisode\x18\x03 \x01(\x0b\x32\x14.stg.v1.EpisodeInputH\x00\x12\'\n\x07\x63oncept\x18\x04 \x01(\x0b\x32\x14.stg.v1.ConceptInputH\x00\x12#\n\x05state\x18\x05 \x01(\x0b\x32\x12.stg.v1.StateInputH\x00\x12!\n\x04link\x18\x06 \x01(\x0b\x32\x11.stg.v1.LinkInputH\x00\x12(\n\x04time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0b\n\x03key\x18\x08 \x01(\t\x12\x0f\n\x07replace\x18\t \x01(\x08\x12\x12\n\nsupersedes\x18\n \x03(\t\x12)\n\x08metadata\x18\x0b \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07sources\x18\x0c \x03(\t\x12\x0e\n\x06pinned\x18\r \x01(\x08\x12\x0e\n\x06origin\x18\x0e \x01(\tB\t\n\x07\x63ontent\"\xc5\x01\n\tFactInput\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x18\n\x10source_namespace\x18\x02 \x01(\t\x12\x0e\n\x06target\x18\x03 \x01(\t\x12\x18\n\x10target_namespace\x18\x04 \x01(\t\x12\x10\n\x08relation\x18\x05 \x01(\t\x12\x17\n\nconfidence\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12*\n\tmodifiers\x18\x07 \x01(\x0b\x32\x17.google.protobuf.StructB\r\n\x0b_confidence\"L\n\x0c\x45pisodeInput\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07speaker\x18\x02 \x01(\t\x12\x0e\n\x06thread\x18\x03 \x01(\t\x12\r\n\x05\x61\x62out\x18\x04 \x03(\t\"\x81\x01\n\x0c\x43onceptInput\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x12\n\ndefinition\x18\x03 \x01(\t\x12\x0f\n\x07\x61liases\x18\x04 \x03(\t\x12+\n\nattributes\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\".\n\nStateInput\x12\x0f\n\x07valence\x18\x01 \x01(\x01\x12\x0f\n\x07\x61rousal\x18\x02 \x01(\x01\"]\n\tLinkInput\x12\x1f\n\x06source\x18\x01 \x01(\x0b\x32\x0f.stg.v1.NodeRef\x12\x1f\n\x06target\x18\x02 \x01(\x0b\x32\x0f.stg.v1.NodeRef\x12\x0e\n\x06weight\x18\x03 \x01(\x01\"0\n\x07NodeRef\x12\x0e\n\x04node\x18\x01 \x01(\tH\x00\x12\x0e\n\x04item\x18\x02 \x01(\rH\x00\x42\x05\n\x03ref\"\x9b\x01\n\rWriteResponse\x12$\n\x07results\x18\x01 \x03(\x0b\x32\x13.stg.v1.WriteResult\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12%\n\x07skipped\x18\x03 \x03(\x0b\x32\x14.stg.v1.SkippedLines\x12\x14\n\x0cresult_count\x18\x04 \x01(\r\x12\x15\n\rcreated_count\x18\x05 \x01(\r\"\x86\x01\n\x0bWriteResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\x12\x12\n\nsuperseded\x18\x03 \x03(\t\x12\x15\n\rsuperseded_by\x18\x04 \x01(\t\x12\x0e\n\x06\x65rased\x18\x05 \x03(\t\x12\x11\n\tnamesakes\x18\x06 \x03(\t\x12\x0c\n\x04item\x18\x07 \x01(\r\"C\n\x0cSkippedLines\x12\x0c\n\x04item\x18\x01 \x01(\r\x12\x12\n\nfirst_line\x18\x02 \x01(\r\x12\x11\n\tlast_line\x18\x03 \x01(\r\"g\n\x0cMergeRequest\x12\x0b\n\x03stl\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12*\n\tmodifiers\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x12\n\nrequest_id\x18\x0f \x01(\t\".\n\rMergeResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\"<\n\nPinRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\r\n\x05unpin\x18\x02 \x01(\x08\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\x1f\n\x0bPinResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"E\n\x0f\x41\x64\x64\x41liasRequest\x12\r\n\x05\x61lias\x18\x01 \x01(\t\x12\x0f\n\x07\x63oncept\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"8\n\x10\x41\x64\x64\x41liasResponse\x12\x12\n\nconcept_id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\"7\n\x12RemoveAliasRequest\x12\r\n\x05\x61lias\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\'\n\x13RemoveAliasResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"T\n\rForgetRequest\x12\x1e\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x0e.stg.v1.Filter\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"|\n\x0e\x46orgetResponse\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x13\n\x0b\x63oncept_ids\x18\x02 \x03(\t\x12\x10\n\x08kept_ids\x18\x03 \x03(\t\x12$\n\x08memories\x18\x04 \x03(\x0b\x32\x12.stg.v1.MemoryItem\x12\x10\n\x08revision\x18\x05 \x01(\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stg_api.v1.write_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_WRITEREQUEST']._serialized_start=117
-  _globals['_WRITEREQUEST']._serialized_end=227
-  _globals['_WRITEITEM']._serialized_start=230
-  _globals['_WRITEITEM']._serialized_end=640
-  _globals['_FACTINPUT']._serialized_start=643
-  _globals['_FACTINPUT']._serialized_end=840
-  _globals['_EPISODEINPUT']._serialized_start=842
-  _globals['_EPISODEINPUT']._serialized_end=918
-  _globals['_CONCEPTINPUT']._serialized_start=921
-  _globals['_CONCEPTINPUT']._serialized_end=1050
-  _globals['_STATEINPUT']._serialized_start=1052
-  _globals['_STATEINPUT']._serialized_end=1098
-  _globals['_LINKINPUT']._serialized_start=1100
-  _globals['_LINKINPUT']._serialized_end=1193
-  _globals['_NODEREF']._serialized_start=1195
-  _globals['_NODEREF']._serialized_end=1243
-  _globals['_WRITERESPONSE']._serialized_start=1245
-  _globals['_WRITERESPONSE']._serialized_end=1355
-  _globals['_WRITERESULT']._serialized_start=1358
-  _globals['_WRITERESULT']._serialized_end=1492
-  _globals['_SKIPPEDLINES']._serialized_start=1494
-  _globals['_SKIPPEDLINES']._serialized_end=1561
-  _globals['_MERGEREQUEST']._serialized_start=1563
-  _globals['_MERGEREQUEST']._serialized_end=1666
-  _globals['_MERGERESPONSE']._serialized_start=1668
-  _globals['_MERGERESPONSE']._serialized_end=1714
-  _globals['_PINREQUEST']._serialized_start=1716
-  _globals['_PINREQUEST']._serialized_end=1776
-  _globals['_PINRESPONSE']._serialized_start=1778
-  _globals['_PINRESPONSE']._serialized_end=1809
-  _globals['_ADDALIASREQUEST']._serialized_start=1811
-  _globals['_ADDALIASREQUEST']._serialized_end=1880
-  _globals['_ADDALIASRESPONSE']._serialized_start=1882
-  _globals['_ADDALIASRESPONSE']._serialized_end=1938
-  _globals['_REMOVEALIASREQUEST']._serialized_start=1940
-  _globals['_REMOVEALIASREQUEST']._serialized_end=1995
-  _globals['_REMOVEALIASRESPONSE']._serialized_start=1997
-  _globals['_REMOVEALIASRESPONSE']._serialized_end=2036
-  _globals['_FORGETREQUEST']._serialized_start=2038
-  _globals['_FORGETREQUEST']._serialized_end=2122
-  _globals['_FORGETRESPONSE']._serialized_start=2124
-  _globals['_FORGETRESPONSE']._serialized_end=2248
+  _globals['_WRITEREQUEST']._serialized_start=118
+  _globals['_WRITEREQUEST']._serialized_end=249
+  _globals['_WRITEITEM']._serialized_start=252
+  _globals['_WRITEITEM']._serialized_end=662
+  _globals['_FACTINPUT']._serialized_start=665
+  _globals['_FACTINPUT']._serialized_end=862
+  _globals['_EPISODEINPUT']._serialized_start=864
+  _globals['_EPISODEINPUT']._serialized_end=940
+  _globals['_CONCEPTINPUT']._serialized_start=943
+  _globals['_CONCEPTINPUT']._serialized_end=1072
+  _globals['_STATEINPUT']._serialized_start=1074
+  _globals['_STATEINPUT']._serialized_end=1120
+  _globals['_LINKINPUT']._serialized_start=1122
+  _globals['_LINKINPUT']._serialized_end=1215
+  _globals['_NODEREF']._serialized_start=1217
+  _globals['_NODEREF']._serialized_end=1265
+  _globals['_WRITERESPONSE']._serialized_start=1268
+  _globals['_WRITERESPONSE']._serialized_end=1423
+  _globals['_WRITERESULT']._serialized_start=1426
+  _globals['_WRITERESULT']._serialized_end=1560
+  _globals['_SKIPPEDLINES']._serialized_start=1562
+  _globals['_SKIPPEDLINES']._serialized_end=1629
+  _globals['_MERGEREQUEST']._serialized_start=1631
+  _globals['_MERGEREQUEST']._serialized_end=1734
+  _globals['_MERGERESPONSE']._serialized_start=1736
+  _globals['_MERGERESPONSE']._serialized_end=1782
+  _globals['_PINREQUEST']._serialized_start=1784
+  _globals['_PINREQUEST']._serialized_end=1844
+  _globals['_PINRESPONSE']._serialized_start=1846
+  _globals['_PINRESPONSE']._serialized_end=1877
+  _globals['_ADDALIASREQUEST']._serialized_start=1879
+  _globals['_ADDALIASREQUEST']._serialized_end=1948
+  _globals['_ADDALIASRESPONSE']._serialized_start=1950
+  _globals['_ADDALIASRESPONSE']._serialized_end=2006
+  _globals['_REMOVEALIASREQUEST']._serialized_start=2008
+  _globals['_REMOVEALIASREQUEST']._serialized_end=2063
+  _globals['_REMOVEALIASRESPONSE']._serialized_start=2065
+  _globals['_REMOVEALIASRESPONSE']._serialized_end=2104
+  _globals['_FORGETREQUEST']._serialized_start=2106
+  _globals['_FORGETREQUEST']._serialized_end=2190
+  _globals['_FORGETRESPONSE']._serialized_start=2192
+  _globals['_FORGETRESPONSE']._serialized_end=2316
 # @@protoc_insertion_point(module_scope)

@@ -12,14 +12,16 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class WriteRequest(_message.Message):
-    __slots__ = ("items", "if_revision", "request_id")
+    __slots__ = ("items", "if_revision", "counts_only", "request_id")
     ITEMS_FIELD_NUMBER: _ClassVar[int]
     IF_REVISION_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_ONLY_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     items: _containers.RepeatedCompositeFieldContainer[WriteItem]
     if_revision: int
+    counts_only: bool
     request_id: str
-    def __init__(self, items: _Optional[_Iterable[_Union[WriteItem, _Mapping]]] = ..., if_revision: _Optional[int] = ..., request_id: _Optional[str] = ...) -> None: ...
+    def __init__(self, items: _Optional[_Iterable[_Union[WriteItem, _Mapping]]] = ..., if_revision: _Optional[int] = ..., counts_only: _Optional[bool] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class WriteItem(_message.Message):
     __slots__ = ("stl", "fact", "episode", "concept", "state", "link", "time", "key", "replace", "supersedes", "metadata", "sources", "pinned", "origin")
@@ -124,14 +126,18 @@ class NodeRef(_message.Message):
     def __init__(self, node: _Optional[str] = ..., item: _Optional[int] = ...) -> None: ...
 
 class WriteResponse(_message.Message):
-    __slots__ = ("results", "revision", "skipped")
+    __slots__ = ("results", "revision", "skipped", "result_count", "created_count")
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    RESULT_COUNT_FIELD_NUMBER: _ClassVar[int]
+    CREATED_COUNT_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[WriteResult]
     revision: int
     skipped: _containers.RepeatedCompositeFieldContainer[SkippedLines]
-    def __init__(self, results: _Optional[_Iterable[_Union[WriteResult, _Mapping]]] = ..., revision: _Optional[int] = ..., skipped: _Optional[_Iterable[_Union[SkippedLines, _Mapping]]] = ...) -> None: ...
+    result_count: int
+    created_count: int
+    def __init__(self, results: _Optional[_Iterable[_Union[WriteResult, _Mapping]]] = ..., revision: _Optional[int] = ..., skipped: _Optional[_Iterable[_Union[SkippedLines, _Mapping]]] = ..., result_count: _Optional[int] = ..., created_count: _Optional[int] = ...) -> None: ...
 
 class WriteResult(_message.Message):
     __slots__ = ("id", "created", "superseded", "superseded_by", "erased", "namesakes", "item")

@@ -53,3 +53,4 @@ pub use export::Importing;
 pub use gravity::GravityJob;
 pub use records::ChangeSet;
 pub use state::{Caller, Core};
+pub use text::key as name_key;

@@ -7,7 +7,7 @@ use crate::graph::{Draft, flag};
 use crate::ids::{NONE, Node};
 use crate::proto::store::v1::record::Value;
 use crate::proto::store::v1::{
-    ConceptRecord, Content, Details, Links, LogEntry, MemoryRecord, Record, Records, Stamp,
+    ConceptRecord, Content, Details, Links, LogEntry, MemoryRecord, Meta, Record, Records, Stamp,
 };
 use crate::proto::v1::Kind;
 use crate::settings::Settings;
@@ -67,6 +67,8 @@ pub struct ChangeSet {
 
 /// Below this, rebuilding a graph to free its garbage is not worth the work.
 const MIN_GARBAGE_BYTES: usize = 1 << 20;
+/// A header is not trusted for more room than this.
+const MAX_RESERVED: u32 = 1 << 21;
 const REBUILD_RECORDS: usize = 4_096;
 
 impl Core {
@@ -163,7 +165,9 @@ impl Core {
     fn value(&self, key: Key) -> Option<Value> {
         let (graph, number) = (&self.graph, key.number());
         Some(match key.table() {
-            Table::Meta => Value::Meta(self.meta.clone()),
+            Table::Meta => {
+                Value::Meta(Meta { memory_count: graph.memory_count(), ..self.meta.clone() })
+            }
             Table::Concepts => {
                 let concepts = &graph.concepts;
                 let concept = concepts.slot(number)?;
@@ -223,6 +227,7 @@ impl Core {
                 let settings = meta.settings.clone().unwrap_or_default();
                 self.settings = Settings::new(settings).map_err(Error::damaged)?;
                 self.graph.set_single_valued(self.settings.single_valued());
+                self.graph.reserve(meta.memory_count.min(MAX_RESERVED) as usize);
                 self.meta = meta;
             }
             Value::Concept(record) => {

@@ -12,6 +12,7 @@ pub struct ChangeSet {
     deleted: String,
     log: Vec<(u64, f64, Vec<u8>)>,
     erased: bool,
+    size: usize,
     last_key: Option<i64>,
 }
 
@@ -33,6 +34,7 @@ impl From<stg_core::ChangeSet> for ChangeSet {
             log: log.collect(),
             erased: changes.erased,
             last_key: changes.puts.last().map(|&(key, _)| key),
+            size: changes.records.len(),
             records: changes.records,
         }
     }

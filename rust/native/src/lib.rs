@@ -13,4 +13,10 @@ mod _native {
     use crate::core::{Core, GravityJob};
     #[pymodule_export]
     use crate::statement::{Statement, parse_stl};
+
+    /// Returns what a name or a namespace compares by.
+    #[pyo3::pyfunction]
+    fn name_key(name: &str) -> String {
+        stg_core::name_key(name)
+    }
 }

@@ -51,7 +51,7 @@ impl Core {
         }
         for slot in &slots {
             if let Some(parts) = merged.remove(slot) {
-                self.rewrite(*slot, &parts.into_body());
+                self.rewrite(*slot, &parts.to_body());
             }
         }
         Ok(MergeResponse { ids: self.ids(&slots), revision: self.seal("Merge") })

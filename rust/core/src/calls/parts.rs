@@ -74,7 +74,7 @@ impl Parts {
         has_guarded_field(&self.content.fields)
     }
 
-    pub fn into_body(self) -> Body {
+    pub fn to_body(&self) -> Body {
         Body {
             time_us: self.time_us,
             content: self.content.encode_to_vec(),

@@ -309,7 +309,7 @@ pub fn alias_taken(alias: &str) -> Error {
 fn body(mut parts: Parts, modifiers: Fields) -> Result<Rc<Body>> {
     parts.apply_modifiers(modifiers)?;
     parts.checked_size()?;
-    Ok(Rc::new(parts.into_body()))
+    Ok(Rc::new(parts.to_body()))
 }
 
 fn shared_parts(core: &Core, item: &WriteItem) -> Result<Parts> {

@@ -1,5 +1,7 @@
 //! Write: stores what is new, and finds what is only said again.
 
+use std::borrow::Cow;
+
 use prost::Message;
 
 use super::parts::{Body, Parts};
@@ -29,6 +31,7 @@ impl Core {
         }
         let Plan { steps, skipped, .. } = Plan::new(self, &request.items)?;
 
+        self.graph.reserve(steps.len());
         let mut outcomes: Vec<Outcome> = Vec::with_capacity(steps.len());
         for step in &steps {
             let node_of = |end: &End| match *end {
@@ -47,9 +50,18 @@ impl Core {
         if self.state_side_by_side(&steps, &mut outcomes) {
             superseded.append(&mut self.settle());
         }
-        let mut results = self.results(&steps, &outcomes, &superseded);
+        let mut results = match request.counts_only {
+            true => Vec::new(),
+            false => self.results(&steps, &outcomes, &superseded),
+        };
         self.replace_holders(&steps, &outcomes, &mut results);
-        Ok(WriteResponse { results, revision: self.seal("Write"), skipped })
+        Ok(WriteResponse {
+            results,
+            revision: self.seal("Write"),
+            skipped,
+            result_count: outcomes.len() as u32,
+            created_count: outcomes.iter().filter(|outcome| outcome.created).count() as u32,
+        })
     }
 
     fn write_memory(&mut self, step: &Step) -> Outcome {
@@ -61,14 +73,17 @@ impl Core {
                 self.state(&draft(Kind::Fact, source, target, body), body.refers, true)
             }
             Action::Text { kind, about, parts } => {
-                let mut parts = Parts::clone(parts);
+                let mut parts = Cow::Borrowed(&**parts);
                 for name in *about {
                     let concept = self.concept_for("", name.trim(), &mut namesakes);
-                    add_new(&mut parts.content.about, [self.graph.concepts.number(concept)]);
+                    add_new(
+                        &mut parts.to_mut().content.about,
+                        [self.graph.concepts.number(concept)],
+                    );
                 }
                 // In a thread, "yes" may well be said twice; and a mood may well come back.
                 let repeats = *kind == Kind::Episode && parts.content.thread.is_empty();
-                let body = parts.into_body();
+                let body = parts.to_body();
                 self.state(&draft(*kind, NONE, NONE, &body), body.refers, repeats)
             }
             Action::Concept { name, aliases, parts } => {
@@ -170,7 +185,7 @@ impl Core {
         self.freshen(Node::Concept(concept));
         let Some(card) = self.graph.concepts.card(concept) else {
             given.content.fields.retain(|_, value| !values::is_null(value));
-            return self.create(&draft(Kind::Concept, concept, NONE, &given.into_body()));
+            return self.create(&draft(Kind::Concept, concept, NONE, &given.to_body()));
         };
         let graph = &self.graph;
         let (mut content, mut details) = (graph.content(card), graph.details(card));
@@ -195,7 +210,7 @@ impl Core {
         }
         restate(&mut details, given.details);
         let time_us = self.graph.date(card).or(given.time_us);
-        self.rewrite(card, &Parts { time_us, content, details }.into_body());
+        self.rewrite(card, &Parts { time_us, content, details }.to_body());
         if !erased.is_empty() {
             self.journal.erased = true;
             self.scrub_audit_of(erased.iter().map(|definition| &definition.text));
@@ -301,12 +316,13 @@ impl Core {
             {
                 let others = graph.with_key(key).iter().filter(|it| !later.contains(*it));
                 let others: Vec<u32> = others.copied().collect();
-                let result = &mut results[index];
-                result.erased = self.ids(&others);
-                let gone: Set<&String> = result.erased.iter().collect();
-                result.superseded.retain(|id| !gone.contains(id));
-                if gone.contains(&result.superseded_by) {
-                    result.superseded_by.clear();
+                if let Some(result) = results.get_mut(index) {
+                    result.erased = self.ids(&others);
+                    let gone: Set<&String> = result.erased.iter().collect();
+                    result.superseded.retain(|id| !gone.contains(id));
+                    if gone.contains(&result.superseded_by) {
+                        result.superseded_by.clear();
+                    }
                 }
                 doomed.extend(others);
             }

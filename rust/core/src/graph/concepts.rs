@@ -214,7 +214,10 @@ impl Graph {
     /// The concepts spelled so, in any namespace.
     pub fn namesakes<'a>(&'a self, spelling: &'a str) -> impl Iterator<Item = u32> + 'a {
         let named = self.find_name(spelling).into_iter().flat_map(|it| self.concepts.named(it));
-        named.filter(move |&concept| same_key(self.concepts.spelling(concept), spelling))
+        named.filter(move |&concept| {
+            self.concepts.spellings.get(concept) == spelling.as_bytes()
+                || same_key(self.concepts.spelling(concept), spelling)
+        })
     }
 
     /// What a read means by a text: an id; or else every concept with that name or alias; or
@@ -287,13 +290,12 @@ impl Graph {
 
     /// Appends the terms of a concept's name.
     pub(super) fn concept_terms(&mut self, concept: u32, terms: &mut Vec<u32>) {
-        let spelling = self.concepts.spelling(concept);
         let plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-');
-        if spelling.as_bytes().iter().all(plain) {
+        if self.concepts.spellings.get(concept).iter().all(plain) {
             let words = self.names.words(self.concepts.name(concept));
             terms.extend(words.filter_map(|word| self.lexicon.term(word)));
         } else {
-            let spelling = spelling.to_owned();
+            let spelling = self.concepts.spelling(concept).to_owned();
             self.text_terms(&spelling, terms);
         }
     }

@@ -175,6 +175,14 @@ impl Graph {
         self.details.find(details).is_some()
     }
 
+    /// Makes room for more memories. Growing a table reads every entry, in no useful order.
+    pub fn reserve(&mut self, count: usize) {
+        let Self { statements, rows, hot, hasher, .. } = self;
+        statements.reserve(count, |&slot| hasher.hash_one(identity_at(rows, hot, slot)));
+        rows.reserve(count);
+        hot.reserve(count);
+    }
+
     pub fn add_memory(&mut self, number: u64, stamp: Stamp, draft: &Draft) -> u32 {
         let slot = self.numbers.push(number);
         self.stamps.push(slot, stamp);

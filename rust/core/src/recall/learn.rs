@@ -50,7 +50,9 @@ impl Core {
                 self.announce(node, Cause::Recalled);
             }
         }
-        self.last_concepts.clear();
+        if !concepts.is_empty() {
+            self.last_concepts.clear();
+        }
         for (concept, share) in concepts {
             let node = (concept != NONE).then_some(Node::Concept(concept));
             self.last_concepts.push(node.map(|node| self.graph.id(node)));
