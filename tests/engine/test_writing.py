@@ -153,6 +153,15 @@ def test_a_sentence_passes_its_words_to_what_supersedes_it(engine):
     assert engine.recall("where do I work", disable="recency").memories[0].id == old
 
 
+def test_erasing_a_middle_version_passes_its_place_on(engine):
+    named = engine.remember("second", time="2002-01-01", key="k")
+    first = engine.remember("first", time="2001-01-01", key="k", supersedes=named)
+    third = engine.remember("third", time="2003-01-01", key="k")
+    assert not engine.get_memory(first).superseded_by
+    engine.forget(named)
+    assert engine.get_memory(first).superseded_by == third
+
+
 def test_the_current_one_of_thousands_of_versions_comes_first(engine):
     engine.write([items.episode(f"the counter reads {n}", key="counter") for n in range(3_000)])
     assert engine.recall("counter").memories[0].text == "the counter reads 2999"

@@ -298,9 +298,10 @@ impl Graph {
         }
         for key in keys {
             let mut versions = self.marks.keys.remove(&key).unwrap_or_default();
+            let bereft = versions.windows(2).filter(|pair| !stays(pair[1]));
+            self.marks.doubtful.extend(bereft.map(|pair| pair[0]));
             versions.retain(|&slot| stays(slot));
-            if let Some(&last) = versions.last() {
-                self.marks.doubtful.push(last);
+            if !versions.is_empty() {
                 self.marks.keys.insert(key, versions);
             }
         }
