@@ -52,6 +52,7 @@ lint: build
 	$(BIN)/python scripts/generate.py --check
 	$(BIN)/python scripts/generate_asyncio.py --check
 	$(BIN)/python scripts/cli_reference.py --check
+	$(BIN)/python scripts/settings_reference.py --check
 
 format: .venv/installed
 	$(BIN)/ruff check --fix-only --quiet
@@ -64,9 +65,10 @@ generate: .venv/installed
 	$(BIN)/python scripts/generate.py
 	$(BIN)/python scripts/generate_asyncio.py
 
-# After a change to a command.
+# After a change to a command or a setting.
 docs: build
 	$(BIN)/python scripts/cli_reference.py
+	$(BIN)/python scripts/settings_reference.py
 
 # After a change to the dependencies in pyproject.toml.
 constraints: | $(UV)

@@ -69,12 +69,16 @@ def _paragraphs(help: str) -> Iterator[str]:
             yield f"{paragraph}\n"
 
 
+def _is_shared(option: click.Parameter) -> bool:
+    return any(option.name == each.name for each in SHARED_OPTIONS)
+
+
 def _blocks(name: str, command: click.Command, parent: click.Context) -> Iterator[str]:
     ctx = click.Context(command, parent, name)
     yield f"### {ctx.command_path}\n"
     yield f"`{' '.join([ctx.command_path, *command.collect_usage_pieces(ctx)])}`\n"
     yield from _paragraphs(command.help or "")
-    yield _table((x for x in command.params if x not in SHARED_OPTIONS + FILTER_OPTIONS), ctx)
+    yield _table((x for x in command.params if x not in FILTER_OPTIONS and not _is_shared(x)), ctx)
     if FILTER_OPTIONS[0] in command.params:
         yield "It takes the [filters](#filters).\n"
     if isinstance(command, click.Group):

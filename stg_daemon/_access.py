@@ -1,13 +1,16 @@
 """The one place that decides what a call may do."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
-from stg_api import InvalidArgumentError, Method, wire
+from stg_api import InvalidArgumentError, Method, PermissionDeniedError, v1, wire
+from stg_daemon._tokens import ALL_RIGHTS, OWNER, Grant, Tokens, with_included
 from stg_engine import Caller
 
-_OWNER = Caller(admin=True, learn=True)
+_ADMIN = Caller(admin=True, learn=True)
+_WRITER = Caller(admin=False, learn=True)
+_READER = Caller(admin=False, learn=False)
 
 _decode_agent = lru_cache(maxsize=4_096)(wire.decode_agent)
 
@@ -18,22 +21,55 @@ class Access:
 
     agent: str = wire.DEFAULT_AGENT
     missing_ok: bool = False
-    caller: Caller = _OWNER
+    caller: Caller = _ADMIN
+    rights: frozenset[v1.Right] = ALL_RIGHTS
+    """Those of the grant that the caller has not given up."""
+    grant: Grant = OWNER
     local: bool = True
-    """It came over the Unix socket."""
+    """Whether the call came over the Unix socket."""
+
+    def log_fields(self) -> dict[str, str]:
+        return {"agent": self.agent, "token": self.grant.token.id or "none"}
 
 
-def authorize(method: Method, context: Any) -> Access:
+def authorize(
+    method: Method, metadata: Iterable[tuple[str, str]], tokens: Tokens, local: bool
+) -> Access:
     """Returns the access of a gRPC call, or raises why it has none. Every call passes here first.
 
-    Only the home's owner can reach its socket, and the owner holds every `method.right`.
+    The Unix socket needs no token, but a caller that sends one there is held to it.
     """
-    agent, missing_ok = None, False
-    for key, value in context.invocation_metadata():
-        if key == wire.AGENT_HEADER:
-            if agent is not None:  # A proxy might route on one while we serve the other.
-                raise InvalidArgumentError(f"the header {key} is given twice")
-            agent = _decode_agent(value)
-        elif key == wire.MISSING_OK_HEADER:
-            missing_ok = value == "true"
-    return Access(agent or wire.DEFAULT_AGENT, missing_ok, _OWNER)
+    headers: dict[str, str] = {}
+    for key, value in metadata:
+        if key in headers and key in (wire.AGENT_HEADER, wire.TOKEN_HEADER, wire.RIGHTS_HEADER):
+            # A proxy might route on one while we serve the other.
+            raise InvalidArgumentError(f"the header {key} is given twice")
+        headers[key] = value
+    token = headers.get(wire.TOKEN_HEADER)
+    grant = OWNER if local and token is None else tokens.authenticate(token)
+    named = headers.get(wire.AGENT_HEADER)
+    agent = wire.DEFAULT_AGENT if named is None else _decode_agent(named)
+    kept = headers.get(wire.RIGHTS_HEADER)
+    rights = grant.rights if kept is None else grant.rights & _decode_rights(kept)
+
+    if method.right not in rights:
+        given_up = ", which this client gave up" if method.right in grant.rights else ""
+        raise PermissionDeniedError(
+            f"{method.name} needs the right {wire.right_name(method.right)}{given_up}"
+        )
+    if grant is not OWNER:
+        if method.scope == v1.SCOPE_DAEMON and "" not in grant.prefixes:
+            raise PermissionDeniedError(f"{method.name} needs a token for all agents")
+        if not grant.covers(agent) and (named or method.scope != v1.SCOPE_OWN_AGENTS):
+            raise PermissionDeniedError(f"the token is not for the agent {agent!r}")
+
+    caller = (
+        _ADMIN if v1.RIGHT_ADMIN in rights else _WRITER if v1.RIGHT_WRITE in rights else _READER
+    )
+    missing_ok = headers.get(wire.MISSING_OK_HEADER) == "true"
+    return Access(agent, missing_ok, caller, rights, grant, local)
+
+
+@lru_cache(maxsize=64)
+def _decode_rights(header: str) -> frozenset[v1.Right]:
+    return with_included(wire.parse_right(name.strip()) for name in header.split(","))

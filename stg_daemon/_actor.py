@@ -21,6 +21,7 @@ from stg_daemon import _faults
 from stg_daemon._embedding import Embedder
 from stg_daemon._feeds import Feeds
 from stg_daemon._mailbox import Mailbox, Outcome, Signal, Ticket
+from stg_daemon._measures import Measures, Timing
 from stg_daemon._residency import Residency
 from stg_daemon._settings import Settings
 from stg_daemon._stores import Stores
@@ -35,7 +36,7 @@ _MODEL_THREADS = 16  # Mostly waiting for a model, and so apart from both.
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Surroundings:
     """What all actors share."""
 
@@ -44,6 +45,7 @@ class Surroundings:
     clock: Callable[[], float]
     residency: Residency
     feeds: Feeds
+    measures: Measures
     companion: Callable[["Actor"], Awaitable[None]]
     """Runs beside an actor for as long as its agent is loaded."""
     models: Models
@@ -95,6 +97,16 @@ class Actor:
     def is_watched(self) -> bool:
         """Whether someone subscribes to its activations, which keeps it loaded."""
         return self._around.feeds.wants_activations(self.name)
+
+    @property
+    def mailbox_depth(self) -> int:
+        return len(self._mailbox)
+
+    def configure(self, settings: Settings) -> None:
+        self._mailbox.max_calls = settings.mailbox_calls
+        if self._stay_s != settings.unload_after_s:
+            self._stay_s = settings.unload_after_s
+            self.nudge()
 
     def post(self, ticket: Ticket[Any]) -> None:
         """Queues a ticket, or raises `OverloadedError`."""
@@ -163,9 +175,11 @@ class Actor:
 
     async def _reside(self) -> bool:
         """Loads, serves and unloads the agent. Returns whether it could be loaded."""
-        error = await self._in_store_thread(self._load)
+        error = await self._timed(self._around.measures.loads, self._load)
         if (agent := self._agent) is None:
-            _log.error("agent %r cannot be loaded: %s", self.name, _loggable(error))
+            _log.error(
+                "agent cannot be loaded", extra={"agent": self.name, "error": _loggable(error)}
+            )
             for ticket in self._mailbox.take():
                 ticket.finish(error)
             return False
@@ -257,7 +271,7 @@ class Actor:
     def _settle(self, agent: Agent, ticket: Ticket[Any]) -> None:
         """Answers a ticket that has been attempted, or holds it for the commit."""
         if isinstance(ticket.error, InternalError):
-            _log.error("agent %r failed, and restarts from disk", self.name)
+            _log.error("agent failed, and restarts from disk", extra={"agent": self.name})
             self._failed = True
             ticket.finish()
         elif agent.has_changes if agent.store is not None else agent.core.revision > 0:
@@ -277,10 +291,10 @@ class Actor:
             self._failed = True
 
     async def _commit(self, agent: Agent) -> None:
-        error = await self._in_store_thread(lambda: self._store_changes(agent))
+        error = await self._timed(self._around.measures.commits, lambda: self._store_changes(agent))
         held, self._held, self._traces_due = self._held, [], math.inf
         if error is not None:
-            _log.error("agent %r could not commit: %s", self.name, _loggable(error))
+            _log.error("commit failed", extra={"agent": self.name, "error": _loggable(error)})
             self._failed = True
             if isinstance(error, RevisionMismatchError):  # Not the caller's `if_revision`.
                 error = UnavailableError(f"{error}: try again")
@@ -305,6 +319,12 @@ class Actor:
             if list(agent.store.load()):
                 raise RevisionMismatchError("another program has created this agent")
         agent.commit(self._around.clock())
+
+    async def _timed(self, timing: Timing, work: Callable[[], None]) -> StgError | None:
+        began = time.monotonic()
+        error = await self._in_store_thread(work)
+        timing.add_since(began, failed=error is not None)
+        return error
 
     async def _in_store_thread(self, work: Callable[[], None]) -> StgError | None:
         try:

@@ -13,6 +13,7 @@ from stg_daemon._actor import Actor, Surroundings
 from stg_daemon._embedding import Embedder
 from stg_daemon._feeds import Feeds
 from stg_daemon._mailbox import Outcome, Signal, Ticket
+from stg_daemon._measures import Measures
 from stg_daemon._models import ModelProcesses
 from stg_daemon._residency import Residency
 from stg_daemon._scheduler import Scheduler
@@ -42,17 +43,18 @@ class Agents:
         self.stores = stores
         self.clock = clock
         self.residency = Residency(settings.max_loaded_agents, settings.memory_budget_mib << 20)
-        # Agents that subscribers keep loaded must leave places for the others.
-        max_watched = self.residency.max_agents * 3 // 4
-        self.feeds = Feeds(settings.max_subscribers, max_watched, self._nudge)
         self.models = ModelProcesses(settings.models)
+        self.feeds = Feeds(settings.max_subscribers, _max_watched(settings), self._nudge)
+        self.measures = Measures()
+        scheduler = Scheduler(clock, self.measures)
         self._around = Surroundings(
             settings,
             stores,
             clock,
             self.residency,
             self.feeds,
-            Scheduler(clock).attend,
+            self.measures,
+            scheduler.attend,
             self.models,
             Embedder(clock),
         )
@@ -60,6 +62,17 @@ class Agents:
         self._actors: dict[str, Actor] = {}
         self._actor_ended = Signal()
         self._closed = False
+
+    def configure(self, settings: Settings) -> None:
+        self._around.settings = settings
+        self.models.allowed = settings.models
+        self.residency.set_limits(settings.max_loaded_agents, settings.memory_budget_mib << 20)
+        self.feeds.set_limits(settings.max_subscribers, _max_watched(settings))
+        for actor in self._actors.values():
+            actor.configure(settings)
+
+    def mailbox_depths(self) -> list[int]:
+        return [actor.mailbox_depth for actor in self._actors.values()]
 
     def submit(
         self, method: Method, request: bytes, access: Access, deadline: float = math.inf
@@ -127,3 +140,8 @@ class Agents:
     def _nudge(self, name: str) -> None:
         if name in self._actors:
             self._actors[name].nudge()
+
+
+def _max_watched(settings: Settings) -> int:
+    # Agents that subscribers keep loaded must leave places for the others.
+    return settings.max_loaded_agents * 3 // 4

@@ -14,7 +14,7 @@ def report(error: BaseException) -> InternalError:
     The exception's message stays out of the log, because it may quote a memory.
     """
     frames = "".join(traceback.format_tb(error.__traceback__))
-    _log.error("%s at:\n%s", type(error).__name__, frames)
+    _log.error("internal error: %s", type(error).__name__, extra={"stack": frames})
     if isinstance(error, InternalError):
         return error
     return InternalError(f"{type(error).__name__} in the daemon; its log says where")

@@ -55,6 +55,10 @@ class Feeds:
         self._watched: set[str] = set()
         self._closed = False
 
+    def set_limits(self, max_subscribers: int, max_watched: int) -> None:
+        """They apply to new subscribers."""
+        self._max_subscribers, self._max_watched = max_subscribers, max_watched
+
     def wants_activations(self, name: str) -> bool:
         return name in self._watched
 

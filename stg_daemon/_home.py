@@ -16,6 +16,7 @@ class Home:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.agents = path / "agents"
+        self.tokens = path / "tokens.db"
         self.socket = wire.socket_path(path)
         self.scratch = self.socket.parent / "scratch"
         """For files that need not outlive a call. Emptied at each start."""
@@ -29,6 +30,11 @@ class Home:
                 # The home itself may be a folder that has other uses, so its mode is left alone.
                 for folder in (self.agents, self.socket.parent):
                     folder.mkdir(exist_ok=True)
+                    if (owner := folder.stat().st_uid) != os.geteuid():
+                        # Root would get in, and leave files that the service cannot open.
+                        raise FailedPreconditionError(
+                            f"{folder} belongs to user {owner}: run the daemon as that user"
+                        )
                     folder.chmod(0o700)
                 lock = stack.enter_context(self.socket.with_name("lock").open("a+"))
                 try:
@@ -44,6 +50,15 @@ class Home:
                 shutil.rmtree(self.scratch, ignore_errors=True)
                 self.scratch.mkdir(0o700)
             yield
+
+
+def sync_folder(path: Path) -> None:
+    """Makes the names in a folder durable."""
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 @contextmanager

@@ -80,7 +80,7 @@ class Mailbox:
     """Tickets in order of arrival. When it is full, a newcomer is refused."""
 
     def __init__(self, max_calls: int) -> None:
-        self._max_calls = max_calls
+        self.max_calls = max_calls
         self._tickets: list[Ticket[Any]] = []
         self._calls = 0
         self._bytes = 0
@@ -90,8 +90,8 @@ class Mailbox:
 
     def put(self, ticket: Ticket[Any]) -> None:
         if not ticket.background:
-            if self._calls >= self._max_calls:
-                raise OverloadedError(f"{self._max_calls} calls already wait for this agent")
+            if self._calls >= self.max_calls:
+                raise OverloadedError(f"{self.max_calls} calls already wait for this agent")
             if self._bytes + ticket.size_bytes > MAILBOX_BYTES:
                 raise OverloadedError(f"at most {MAILBOX_BYTES >> 20} MiB may wait for one agent")
             self._calls += 1

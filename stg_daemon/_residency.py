@@ -29,16 +29,25 @@ class Residency:
         self.max_agents = max_agents
         self.waiting = 0
         self.resident_bytes = 0
-        self._budget_bytes = budget_bytes
-        self._places = trio.Semaphore(max_agents)
+        self.budget_bytes = budget_bytes
+        self._places = trio.CapacityLimiter(max_agents)
         self._sizes: OrderedDict[Resident, int] = OrderedDict()
+
+    @property
+    def loaded(self) -> int:
+        return len(self._sizes)
+
+    def set_limits(self, max_agents: int, budget_bytes: int) -> None:
+        self._places.total_tokens = self.max_agents = max_agents
+        self.budget_bytes = budget_bytes
+        self._trim()
 
     async def admit(self, resident: Resident) -> None:
         """Waits for a place, first come first served."""
         self.waiting += 1
         try:
             self._trim()
-            await self._places.acquire()
+            await self._places.acquire_on_behalf_of(resident)
         finally:
             self.waiting -= 1
         self._sizes[resident] = 0
@@ -46,7 +55,7 @@ class Residency:
 
     def release(self, resident: Resident) -> None:
         self.resident_bytes -= self._sizes.pop(resident)
-        self._places.release()
+        self._places.release_on_behalf_of(resident)
 
     def touch(self, resident: Resident) -> None:
         if resident in self._sizes:
@@ -62,7 +71,7 @@ class Residency:
         count, total = len(self._sizes) + self.waiting, self.resident_bytes
         newest = next(reversed(self._sizes), None)
         for resident, size in self._sizes.items():
-            if count <= self.max_agents and (total <= self._budget_bytes or resident is newest):
+            if count <= self.max_agents and (total <= self.budget_bytes or resident is newest):
                 return
             if resident.evict():
                 count, total = count - 1, total - size

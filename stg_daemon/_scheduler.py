@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 import zlib
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from stg_api import METHODS, StgError, v1
 from stg_daemon import _faults
 from stg_daemon._actor import Actor
 from stg_daemon._mailbox import Ticket
+from stg_daemon._measures import Measures
 from stg_engine import Agent, Caller
 
 T = TypeVar("T")
@@ -34,8 +36,9 @@ _log = logging.getLogger(__name__)
 class Scheduler:
     """Sends actors ordinary messages. Due times come from each agent's own stored state."""
 
-    def __init__(self, clock: Callable[[], float]) -> None:
+    def __init__(self, clock: Callable[[], float], measures: Measures) -> None:
         self._clock = clock
+        self._measures = measures
         self._heavy = trio.CapacityLimiter(_HEAVY_JOBS)
         self._gravity_threads = trio.CapacityLimiter(_HEAVY_JOBS)
         self._retry_at: dict[tuple[str, int], float] = {}
@@ -51,7 +54,7 @@ class Scheduler:
                 await trio.sleep(RETRY_S)
                 continue
             now = self._clock()
-            if jobs := [job for job, time in due.items() if time <= now]:
+            if jobs := [job for job, due_at in due.items() if due_at <= now]:
                 await self._yield_to_callers(actor)
                 for job in jobs:
                     await self._run(actor, job)
@@ -83,6 +86,7 @@ class Scheduler:
         def run_job(agent: Agent) -> None:
             agent.apply(_RUN_JOB, request, self._clock(), _DAEMON)
 
+        name, began = v1.Job.Name(job).removeprefix("JOB_").lower(), time.monotonic()
         try:
             if job == v1.JOB_DECAY:  # Subscribers must not wait for other agents' dreams.
                 await _ask(actor, run_job, writes=True, slow=True)
@@ -95,10 +99,12 @@ class Scheduler:
         except Exception as error:  # noqa: BLE001 (a bug fails one job, not the daemon)
             if not isinstance(error, StgError):
                 _faults.report(error)
-            _log.error("%s of agent %r: %s", v1.Job.Name(job), actor.name, type(error).__name__)
+            fields = {"job": name, "agent": actor.name, "error": type(error).__name__}
+            _log.error("job failed", extra=fields)
             self._retry_at[actor.name, job] = self._clock() + RETRY_S
         else:
             self._retry_at.pop((actor.name, job), None)
+        self._measures.jobs[name].add_since(began, failed=(actor.name, job) in self._retry_at)
 
     async def _refresh_gravity(self, actor: Actor) -> None:
         job = await _ask(actor, lambda agent: agent.core.gravity_job(), slow=True)

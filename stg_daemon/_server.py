@@ -1,102 +1,157 @@
-"""The daemon's life: claim the home, listen, serve, drain."""
+"""The daemon's life: claim the home, listen, serve, reload, drain."""
 
 import logging
 import os
 import resource
 import signal
-from collections.abc import Mapping
+import time
+from contextlib import suppress
 from pathlib import Path
 
-import grpc
 import msgspec
 import trio
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
-from stg_api import METHODS, StorageError, wire
+from stg_api import StgError, UnavailableError, v1
+from stg_daemon import _faults, _logs, _secrets, _settings
 from stg_daemon._agents import Agents
-from stg_daemon._bridge import in_asyncio, on_signal
+from stg_daemon._bridge import on_signal
 from stg_daemon._calls import Daemon
-from stg_daemon._home import Home, file_errors
+from stg_daemon._home import Home
+from stg_daemon._listeners import Listeners
+from stg_daemon._mailbox import Signal
+from stg_daemon._notify import Notifier
 from stg_daemon._residency import agents_within
 from stg_daemon._servicer import Servicer
 from stg_daemon._settings import Settings
 from stg_daemon._stores import AgentFiles
+from stg_daemon._token_file import TokenFile
+from stg_daemon._tokens import Tokens
 
 _WANTED_OPEN_FILES = 10_240  # The most that macOS grants.
-_LAST_REPLIES_S = 1.0  # How long replies get to leave once all else has stopped.
-
-_OPTIONS = (
-    ("grpc.max_receive_message_length", wire.MAX_REQUEST_BYTES),
-    # Past these, gRPC cancels calls of a burst before the mailboxes can take or refuse them.
-    ("grpc.server.max_pending_requests", 50_000),
-    ("grpc.server.max_pending_requests_hard_limit", 50_000),
-    ("grpc.so_reuseport", 0),
-)
 
 _log = logging.getLogger(__name__)
 
 
-async def serve(path: Path, settings: Settings, idle_exit_s: float | None) -> None:
+async def serve(path: Path, idle_exit_s: float | None) -> None:
     """Serves a home until a signal, a `Stop` call or `idle_exit_s` without calls."""
-    home, stopping, stopped = Home(path), trio.Event(), trio.Event()
-    on_signal(signal.SIGTERM, stopping.set)
-    on_signal(signal.SIGINT, stopping.set)
-    max_agents = min(settings.max_loaded_agents, agents_within(_raise_open_file_limit()))
-    settings = msgspec.structs.replace(settings, max_loaded_agents=max_agents)
+    home = Home(path)
+    settings = _load_settings(home)
+    _logs.configure(settings)
     async with trio.open_nursery() as nursery:
-        with home.claimed():
-            agents = Agents(nursery, AgentFiles(home.agents), settings)
-            servicer = Servicer(Daemon(home, settings, agents, stopping, stopped), nursery)
-            server, checks = await in_asyncio(_start(home, servicer.handlers(METHODS.values())))
-            _log.info("serving %s", home.socket)
-
-            await _until_idle(servicer, stopping, idle_exit_s)
-
-            _log.info("stopping")
-            await in_asyncio(checks.enter_graceful_shutdown())
-            home.socket.unlink(missing_ok=True)
-            agents.feeds.close()
-            await servicer.drain(settings.stop_grace_s)
-            await agents.close()
-        stopped.set()
-        await in_asyncio(server.stop(_LAST_REPLIES_S))
+        server = _Server(home, settings, nursery)
+        try:
+            with home.claimed():
+                await server.start()
+                await server.until_stopping(idle_exit_s)
+                await server.drain()
+            server.daemon.stopped.set()
+        finally:
+            await server.listeners.close()
         nursery.cancel_scope.cancel()
 
 
-async def _until_idle(servicer: Servicer, stopping: trio.Event, idle_exit_s: float | None) -> None:
-    while not stopping.is_set():
-        if idle_exit_s is None:
-            await stopping.wait()
-        elif (left_s := idle_exit_s - servicer.idle_s()) > 0:
-            with trio.move_on_after(left_s):
+class _Server:
+    def __init__(self, home: Home, settings: Settings, nursery: trio.Nursery) -> None:
+        agents = Agents(nursery, AgentFiles(home.agents), settings)
+        tokens = Tokens(TokenFile(home.tokens), agents.clock)
+        status = v1.GetStatusResponse(process_id=os.getpid())
+        status.start_time.FromSeconds(int(agents.clock()))
+        self.daemon = Daemon(home, settings, agents, tokens, status, self.reload)
+        self._servicer = Servicer(self.daemon, nursery)
+        self.listeners = Listeners(self.daemon, self._servicer, nursery)
+        self._nursery = nursery
+        self._notifier = Notifier()
+        self._certificate: _secrets.Certificate | None = None
+        self._changing = trio.Lock()
+        self._hangup = Signal()
+
+    async def start(self) -> None:
+        on_signal(signal.SIGTERM, self.daemon.stopping.set)
+        on_signal(signal.SIGINT, self.daemon.stopping.set)
+        on_signal(signal.SIGHUP, self._hangup.set)
+        await self._apply(self.daemon.settings)
+        await self.listeners.open_unix()
+        self._announce("serving")
+        self._nursery.start_soon(self._notifier.feed_watchdog)
+        self._nursery.start_soon(self._reload_on_hangup)
+
+    async def until_stopping(self, idle_exit_s: float | None) -> None:
+        stopping = self.daemon.stopping
+        while not stopping.is_set():
+            if idle_exit_s is None:
                 await stopping.wait()
-        else:
-            stopping.set()
+            elif (left_s := idle_exit_s - self._servicer.idle_s()) > 0:
+                with trio.move_on_after(left_s):
+                    await stopping.wait()
+            else:
+                stopping.set()
 
+    async def drain(self) -> None:
+        async with self._changing:
+            _log.info("stopping")
+            self._notifier.send("STOPPING=1")
+            await self.listeners.withdraw()
+        self.daemon.agents.feeds.close()
+        await self._servicer.drain(self.daemon.settings.stop_grace_s)
+        await self.daemon.agents.close()
 
-async def _start(
-    home: Home, services: Mapping[str, grpc.GenericRpcHandler]
-) -> tuple[grpc.aio.Server, health.aio.HealthServicer]:
-    """Starts the gRPC server. It runs in asyncio."""
-    server = grpc.aio.server(handlers=list(services.values()), options=_OPTIONS)
-    checks = health.aio.HealthServicer()
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    for name in services:
-        await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
-    names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
-    reflection.enable_server_reflection(names, server)
-    # gRPC unlinks the path that it bound as it stops, when the next daemon may have the socket.
-    bound = home.scratch / str(os.getpid())
-    with file_errors(), wire.socket_address(bound) as address:
+    async def reload(self) -> None:
+        """Takes the settings as they are now, or raises and keeps the old. It is not cancelled."""
+        async with self._changing:
+            if self.daemon.stopping.is_set():
+                raise UnavailableError("the daemon is stopping")
+            began, failure = time.monotonic(), None
+            self._notifier.send("RELOADING=1", f"MONOTONIC_USEC={int(began * 1e6)}")
+            try:
+                with trio.CancelScope(shield=True):
+                    await self._apply(_load_settings(self.daemon.home))
+            except Exception as error:  # noqa: BLE001 (a bug fails one reload, not the daemon)
+                failure = error if isinstance(error, StgError) else _faults.report(error)
+            self.daemon.agents.measures.reloads.add_since(began, failed=failure is not None)
+            if failure is not None:
+                _log.error("reload failed, so the old settings stay", extra={"error": failure})
+                self._notifier.send("READY=1")
+                raise failure
+            self._announce("reloaded")
+
+    async def _reload_on_hangup(self) -> None:
+        while True:
+            await self._hangup.wait()
+            with suppress(StgError):  # It is in the log.
+                await self.reload()
+
+    async def _apply(self, settings: Settings) -> None:
+        daemon = self.daemon
+        certificate = _secrets.read_certificate(settings, daemon.home.path, os.environ)
+        first_token = _secrets.read_first_token(settings, daemon.home.path, os.environ)
+        await daemon.tokens.refresh()
         try:
-            server.add_insecure_port(address)
-        except RuntimeError:
-            raise StorageError(f"cannot make a Unix socket in {home.socket.parent}") from None
-        await server.start()
-        bound.chmod(0o600)
-        bound.replace(home.socket)
-    return server, checks
+            await self.listeners.configure(settings, certificate)
+            if first_token is not None:
+                await daemon.tokens.adopt_first(first_token)
+        except StgError:
+            if settings is not daemon.settings:  # At the start there is nothing to go back to.
+                await self.listeners.configure(daemon.settings, self._certificate)
+            raise
+        daemon.settings, self._certificate = settings, certificate
+        daemon.agents.configure(settings)
+        _logs.configure(settings)
+
+    def _announce(self, event: str) -> None:
+        status = self.daemon.status
+        places = {
+            "socket": str(self.daemon.home.socket),
+            "address": status.address,
+            "metrics_address": status.metrics_address,
+        }
+        _log.info(event, extra={key: place for key, place in places.items() if place})
+        self._notifier.send("READY=1")
+
+
+def _load_settings(home: Home) -> Settings:
+    settings = _settings.load(home.path, os.environ)
+    max_agents = min(settings.max_loaded_agents, agents_within(_raise_open_file_limit()))
+    return msgspec.structs.replace(settings, max_loaded_agents=max_agents)
 
 
 def _raise_open_file_limit() -> int:

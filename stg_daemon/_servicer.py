@@ -1,7 +1,9 @@
 """Serves every method of the API from its descriptor. Coroutines are asyncio's unless they say."""
 
 import asyncio
+import logging
 import math
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
@@ -12,11 +14,20 @@ import trio
 from google.protobuf.message import DecodeError, Message
 
 import stg_engine
-from stg_api import InvalidArgumentError, Method, StgError, UnavailableError, v1, wire
+from stg_api import (
+    InvalidArgumentError,
+    Method,
+    StgError,
+    UnauthenticatedError,
+    UnavailableError,
+    v1,
+    wire,
+)
 from stg_daemon import _calls, _detached, _faults
 from stg_daemon._access import Access, authorize
 from stg_daemon._bridge import in_asyncio, in_trio
 from stg_daemon._mailbox import Signal
+from stg_daemon._tokens import OWNER, Grant
 
 _KINDS: dict[tuple[bool, bool], Callable[..., Any]] = {
     (False, False): grpc.unary_unary_rpc_method_handler,
@@ -24,6 +35,8 @@ _KINDS: dict[tuple[bool, bool], Callable[..., Any]] = {
     (True, False): grpc.stream_unary_rpc_method_handler,
     (True, True): grpc.stream_stream_rpc_method_handler,
 }
+
+_log = logging.getLogger(__name__)
 
 
 class Servicer:
@@ -35,11 +48,13 @@ class Servicer:
         self._processes = trio.CapacityLimiter(_detached.MAX_PROCESSES)
         self._tasks: set[trio.CancelScope] = set()  # One for each call that runs as a Trio task.
         self._task_ended = Signal()
-        self._open_calls = 0
-        self._last_call_at = trio.current_time()
+        self._measures = daemon.agents.measures
+        self._last_call_at = time.monotonic()
 
-    def handlers(self, methods: Iterable[Method]) -> dict[str, grpc.GenericRpcHandler]:
-        """Returns a gRPC handler for each service, by its name."""
+    def handlers(
+        self, methods: Iterable[Method], *, local: bool
+    ) -> dict[str, grpc.GenericRpcHandler]:
+        """Returns a gRPC handler for each service, by its name. `local` is for the Unix socket."""
         services: dict[str, dict[str, Any]] = defaultdict(dict)
         for method in methods:
             if method.request in _calls.HANDLERS:
@@ -48,7 +63,9 @@ class Servicer:
                 assert method.handler in stg_engine.HANDLERS, f"{method.path} has no handler"
                 answer = self._answer_in_actor
             make = _KINDS[method.streams_requests, method.streams]
-            services[method.service][method.name] = make(partial(self._serve, method, answer))
+            services[method.service][method.name] = make(
+                partial(self._serve, method, answer, local)
+            )
         return {
             name: grpc.method_handlers_generic_handler(name, handlers)
             for name, handlers in services.items()
@@ -56,7 +73,7 @@ class Servicer:
 
     def idle_s(self) -> float:
         """Returns how long there has been no call."""
-        return 0.0 if self._open_calls else trio.current_time() - self._last_call_at
+        return 0.0 if self._measures.open_calls else time.monotonic() - self._last_call_at
 
     async def drain(self, grace_s: float) -> None:
         """From Trio, lets the calls that run as tasks finish, and cancels them after a while."""
@@ -70,19 +87,31 @@ class Servicer:
         self,
         method: Method,
         answer: Callable[[Method, Any, Access, Any], Awaitable[bytes | None]],
+        local: bool,
         request: Any,
         context: Any,
     ) -> bytes | None:
-        self._open_calls += 1
+        measures, began, access, ending = self._measures, time.monotonic(), None, "CANCELLED"
+        measures.open_calls += 1
         try:
-            return await answer(method, request, authorize(method, context), context)
-        except StgError as error:
-            status = wire.to_status(error)
+            access = authorize(method, context.invocation_metadata(), self._daemon.tokens, local)
+            answering = answer(method, request, access, context)
+            if (method.streams or method.streams_requests) and access.grant is not OWNER:
+                answering = _until_revoked(access.grant, answering)
+            response = await answering
+            ending = "OK"
+            return response
         except Exception as error:  # noqa: BLE001 (gRPC would log its message)
-            status = wire.to_status(_faults.report(error))
+            status = wire.to_status(error if isinstance(error, StgError) else _faults.report(error))
+            ending = status.code
         finally:
-            self._open_calls -= 1
-            self._last_call_at = trio.current_time()
+            measures.open_calls -= 1
+            self._last_call_at = time.monotonic()
+            measures.calls[method.handler].add(self._last_call_at - began, ending)
+            if _log.isEnabledFor(logging.DEBUG):
+                ms = round((self._last_call_at - began) * 1e3, 2)
+                fields = {"method": method.handler, "code": ending, "ms": ms}
+                _log.debug("call", extra=fields | (access.log_fields() if access else {}))
         if not context.done():
             code = grpc.StatusCode[status.code]
             await context.abort(code, status.details, tuple(status.trailers.items()))
@@ -136,6 +165,20 @@ class Servicer:
             raise UnavailableError("the daemon is stopping")
 
         return await in_trio(self._nursery, task)
+
+
+async def _until_revoked(grant: Grant, answering: Awaitable[bytes | None]) -> bytes | None:
+    def end() -> None:
+        limit.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as limit:
+            grant.on_revoke.add(end)
+            return await answering
+    except TimeoutError:
+        raise UnauthenticatedError("the token was revoked") from None
+    finally:
+        grant.on_revoke.discard(end)
 
 
 def _parse(method: Method, request: bytes) -> Message:

@@ -1,19 +1,16 @@
 """Finds each agent's store by its name."""
 
-import hashlib
 import os
-import re
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
 
-from stg_daemon._home import file_errors
-from stg_engine import SqliteStore, Store
+from stg_api import wire
+from stg_daemon._home import file_errors, sync_folder
+from stg_engine import Agent, SqliteStore, Store
 
-# SQLite takes paths of about 500 bytes, and most of that is left for the home.
-_MAX_STEM_BYTES = 96
-_HASHED = "~"
-_SUFFIXES = (".stg-wal", ".stg-shm", ".stg-journal", ".stg")
+_LOGS = ("-wal", "-shm", "-journal")
+_DRAFT = ".new"
 
 
 class Stores(Protocol):
@@ -23,6 +20,9 @@ class Stores(Protocol):
         """Returns an agent's store, or `None` if there is no such agent."""
 
     def create(self, name: str) -> Store: ...
+
+    def replace(self, name: str, memory: Agent) -> None:
+        """Makes a memory all that an agent has, or changes nothing. Its store is closed."""
 
     def delete(self, name: str) -> bool:
         """Erases an agent whose store is closed. Returns whether there was one."""
@@ -35,52 +35,68 @@ class Stores(Protocol):
 class AgentFiles:
     """`Stores` as one SQLite file for each agent, in one folder.
 
-    A file is named after its agent, with every byte escaped that a file system might fold or
-    interpret. If that is too long it is named by a hash, and a `.name` file beside it has the name.
+    A file is named by `wire.agent_stem`. If that is a hash, a `.name` file beside it has the name.
     """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def path(self, name: str, suffix: str = ".stg") -> Path:
-        stem = re.sub(rb"[^a-z0-9_-]", lambda byte: b"%%%02x" % byte[0][0], name.encode()).decode()
-        if len(stem) > _MAX_STEM_BYTES:
-            stem = _HASHED + hashlib.sha256(name.encode()).hexdigest()
-        return self._folder / f"{stem}{suffix}"
+        return self._folder / f"{wire.agent_stem(name)}{suffix}"
 
     def open(self, name: str) -> Store | None:
         path = self.path(name)
         with file_errors():
+            if self.path(name, _DRAFT).exists():  # Left by a crash, where no erasure would reach.
+                self._remove(name, _DRAFT)
             return SqliteStore(path) if path.exists() else None
 
     def create(self, name: str) -> Store:
-        label = self.path(name, ".name")
         with file_errors():
-            if label.name.startswith(_HASHED):
-                with label.open("wb", buffering=0) as file:
-                    file.write(name.encode())
-                    os.fsync(file.fileno())
+            self._label(name)
             return SqliteStore(self.path(name))  # SQLite syncs the folder.
+
+    def replace(self, name: str, memory: Agent) -> None:
+        draft = self.path(name, _DRAFT)
+        with file_errors():
+            try:
+                memory.save(draft)
+                self._label(name)
+                # A sound store has no log once it is closed. A damaged one's must not be replayed.
+                for log in _LOGS:
+                    self.path(name, f".stg{log}").unlink(missing_ok=True)
+                draft.replace(self.path(name))
+            finally:
+                self._remove(name, _DRAFT)
+            sync_folder(self._folder)
 
     def delete(self, name: str) -> bool:
         with file_errors():
             existed = self.path(name).exists()
-            # The log goes first: left alone by a crash, it would keep text that nothing clears.
-            for suffix in (*_SUFFIXES, ".name"):
-                self.path(name, suffix).unlink(missing_ok=True)
-            folder = os.open(self._folder, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+            self._remove(name, _DRAFT)
+            self._remove(name, ".stg")
+            self.path(name, ".name").unlink(missing_ok=True)
+            sync_folder(self._folder)
         return existed
+
+    def _label(self, name: str) -> None:
+        label = self.path(name, ".name")
+        if label.name.startswith(wire.HASHED_STEM) and not self.path(name).exists():
+            with label.open("wb", buffering=0) as file:
+                file.write(name.encode())
+                os.fsync(file.fileno())
+
+    def _remove(self, name: str, suffix: str) -> None:
+        # The log goes first: left alone by a crash, it would keep text that nothing clears.
+        for log in (*_LOGS, ""):
+            self.path(name, suffix + log).unlink(missing_ok=True)
 
     def names(self) -> list[str]:
         names = []
         with file_errors():
             for file in os.listdir(self._folder):  # noqa: PTH208 (a Path for each is slow)
                 stem, _, suffix = file.partition(".")
-                if suffix == "stg" and not stem.startswith(_HASHED):
+                if suffix == "stg" and not stem.startswith(wire.HASHED_STEM):
                     names.append(unquote(stem))
                 elif suffix == "name" and (self._folder / f"{stem}.stg").exists():
                     names.append((self._folder / file).read_bytes().decode())

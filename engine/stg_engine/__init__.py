@@ -5,6 +5,7 @@ from stg_engine._agent import Agent, Caller
 from stg_engine._engine import STGEngine
 from stg_engine._handlers import HANDLERS, Detached
 from stg_engine._native import GravityJob, Statement, name_key, parse_stl
+from stg_engine._restore import read_verified, seal, succeed
 from stg_engine._semantic import ASKING, Model, Models, open_model
 from stg_engine._sqlite import SqliteStore
 from stg_engine._store import Store
@@ -27,4 +28,7 @@ __all__ = [
     "name_key",
     "open_model",
     "parse_stl",
+    "read_verified",
+    "seal",
+    "succeed",
 ]

@@ -180,6 +180,14 @@ class SqliteStore:
             self._db.set_busy_timeout(0)
             self._db.pragma("journal_mode", "DELETE")
 
+    def verify(self) -> None:
+        with self._errors():
+            # A view in a table's place could make a read run for ever.
+            if self._one("SELECT count(*) FROM sqlite_schema WHERE type IN ('view', 'trigger')"):
+                raise DamagedStoreError(f"{self.path} is not a memory of stg-daemon")
+            if (finding := self._one("PRAGMA integrity_check(1)")) != "ok":
+                raise DamagedStoreError(f"{self.path} is damaged: {finding.splitlines()[-1]}")
+
     def close(self) -> None:
         with self._errors():
             self._db.close()

@@ -42,4 +42,7 @@ class Store(Protocol):
     def reply(self, digest: bytes, now: float) -> bytes | None:
         """Returns the reply committed with this digest within `RETRY_WINDOW_S`."""
 
+    def verify(self) -> None:
+        """Reads all that is stored, and raises `DamagedStoreError` if its structure is unsound."""
+
     def close(self) -> None: ...

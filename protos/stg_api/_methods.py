@@ -28,6 +28,7 @@ class Method:
     right: v1.Right
     writes: bool
     slow: bool
+    scope: v1.Scope
 
     @property
     def path(self) -> str:
@@ -52,6 +53,7 @@ def _methods() -> Iterator[Method]:
                     right=options.right,
                     writes=options.writes,
                     slow=options.slow,
+                    scope=options.scope,
                 )
 
 

@@ -1,17 +1,21 @@
 """What clients and the daemon agree on besides the messages: headers, places and errors."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from stg_api import _errors as errors
+from stg_api import v1
 
 AGENT_HEADER = "stg-agent"
 MISSING_OK_HEADER = "stg-missing-ok"
 TOKEN_HEADER = "authorization"
+RIGHTS_HEADER = "stg-rights"
+"""Lists the only rights that the caller wants to hold, such as `write,run-skills`."""
 ERROR_TRAILER = "stg-error"
 """Names the error's class, since several share a status code."""
 LINE_TRAILER = "stg-line"
@@ -19,7 +23,11 @@ LINE_TRAILER = "stg-line"
 DEFAULT_AGENT = "default"
 MAX_AGENT_NAME_BYTES = 256
 MAX_REQUEST_BYTES = 64 << 20
+FILE_PART_BYTES = 1 << 20  # Of a streamed file: well under the 4 MiB that gRPC accepts by default.
+HASHED_STEM = "~"
 
+# SQLite takes paths of about 500 bytes, and most of that is left for the folder.
+_MAX_STEM_BYTES = 96
 _MAX_SOCKET_PATH_BYTES = 100  # `sun_path` holds 108 on Linux and 104 on macOS.
 _MAX_DETAILS_BYTES = 2_000  # Percent-encoded, it must fit in the 8 KiB that gRPC allows trailers.
 
@@ -66,11 +74,41 @@ def to_status(error: errors.StgError) -> Status:
     return Status(STATUS_CODES[kind], details, trailers)
 
 
+def status_of(failure: Any) -> Status:
+    """Reads a `grpc.RpcError`."""
+    trailers = dict(failure.trailing_metadata() or ())
+    return Status(failure.code().name, failure.details() or "", trailers)
+
+
 def from_status(status: Status) -> errors.StgError:
     kind = _BY_NAME.get(status.trailers.get(ERROR_TRAILER, "")) or _BY_CODE.get(status.code)
     if kind is errors.StlError:
         return errors.StlError(status.details, int(status.trailers.get(LINE_TRAILER, 0)))
     return kind(status.details) if kind else errors.StgError(f"{status.code}: {status.details}")
+
+
+def right_name(right: v1.Right) -> str:
+    return v1.Right.Name(right).removeprefix("RIGHT_").lower().replace("_", "-")
+
+
+def parse_right(name: str) -> v1.Right:
+    rights: dict[str, Any] = {right_name(it): it for it in v1.Right.values() if it}  # type: ignore[arg-type]
+    if name not in rights:
+        raise errors.InvalidArgumentError(f"{name!r} is no right: they are {', '.join(rights)}")
+    right: v1.Right = rights[name]
+    return right
+
+
+def agent_stem(name: str) -> str:
+    """Returns a file name for an agent, with every byte escaped that a file system might fold or
+    interpret. If that is too long, it is `HASHED_STEM` and a hash.
+    """
+    stem = re.sub(rb"[^a-z0-9_-]", lambda byte: b"%%%02x" % byte[0][0], name.encode()).decode()
+    if len(stem) <= _MAX_STEM_BYTES:
+        return stem
+    import hashlib  # Rarely needed, and slow to import.
+
+    return HASHED_STEM + hashlib.sha256(name.encode()).hexdigest()
 
 
 def encode_agent(name: str) -> str:
@@ -111,13 +149,20 @@ def socket_path(home: Path) -> Path:
 
 @contextmanager
 def socket_address(path: Path) -> Iterator[str]:
-    """Yields a gRPC address for a Unix socket. Too long a path is reached through a link."""
+    """Yields a gRPC address for a Unix socket."""
+    with short_path(path) as short:
+        yield f"unix:{quote(os.fsencode(short))}"
+
+
+@contextmanager
+def short_path(path: Path) -> Iterator[Path]:
+    """Yields a path to a Unix socket. One that is too long is reached through a link."""
     if len(os.fsencode(path)) <= _MAX_SOCKET_PATH_BYTES:
-        yield f"unix:{quote(os.fsencode(path))}"
+        yield path
         return
     import tempfile  # Rarely needed, and slow to import.
 
     with tempfile.TemporaryDirectory(prefix="stg-", dir="/tmp") as folder:  # TMPDIR may be long.
         link = Path(folder, "run")
         link.symlink_to(path.parent)
-        yield f"unix:{link / path.name}"
+        yield link / path.name

@@ -13,7 +13,7 @@ from stg_api import Memory, OverloadedError, UnavailableError, v1, wire
 from stg_api._recalling import RecallOptions, recall_request
 from stg_api._values import FilterLike, Strings, Time, as_filter, build, strings, timestamp
 from stg_client._connection import RETRY_PAUSE_S, Connection, Headers, Response
-from stg_client._files import replace_memory_file
+from stg_client._files import open_memory_file, replace_memory_file
 from stg_client._merging import merged
 
 _INPUT_PART_BYTES = 1 << 20
@@ -123,6 +123,14 @@ class RemoteMemory(Memory):
         )
         rest = _input_requests(stdin.encode() if isinstance(stdin, str) else stdin)
         return self._connection.exchange(first, rest, v1.SkillServiceRunResponse, self._headers)
+
+    def restore(self, path: str | os.PathLike[str]) -> v1.RestoreResponse:
+        """Replaces the whole memory with that of a file from `save`, all or nothing."""
+        with open_memory_file(Path(path)) as file:
+            first = v1.RestoreRequest(size_bytes=os.fstat(file.fileno()).st_size)
+            parts = iter(lambda: file.read(wire.FILE_PART_BYTES), b"")
+            rest = (v1.RestoreRequest(data=part) for part in parts)
+            return self._connection.upload(first, rest, v1.RestoreResponse, self._headers)
 
     def watch(
         self,

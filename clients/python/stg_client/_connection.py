@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
@@ -19,6 +19,7 @@ from stg_api import (
     v1,
     wire,
 )
+from stg_client._target import Target
 
 Response = TypeVar("Response", bound=Message)
 T = TypeVar("T")
@@ -43,14 +44,23 @@ _OPTIONS = (
 class Connection:
     """A channel to one daemon. Threads may share it."""
 
-    def __init__(self, address: str, place: str, token: str | None, timeout: float | None) -> None:
+    def __init__(
+        self,
+        target: Target,
+        place: str,
+        token: str | None,
+        rights: list[v1.Right] | None,
+        timeout: float | None,
+    ) -> None:
         """`place` is the address as messages give it."""
         if token and not (token.isascii() and token.isprintable()):
             raise InvalidArgumentError("a token holds only printable ASCII characters")
-        self._address = address
+        self._target = target
         self._place = place
         self._timeout = timeout
         self._headers: Headers = ((wire.TOKEN_HEADER, f"Bearer {token}"),) if token else ()
+        if rights is not None:
+            self._headers += ((wire.RIGHTS_HEADER, ",".join(map(wire.right_name, rights))),)
         self._channel = self._open()
         self._stubs: dict[type[Message], Any] = {}
         self._reached = False
@@ -58,7 +68,7 @@ class Connection:
 
     def _open(self, api: Any = grpc) -> Any:
         """`api` is `grpc`, or `grpc.aio` for the asyncio client."""
-        return api.insecure_channel(self._address, _OPTIONS)
+        return self._target.open(api, _OPTIONS)
 
     def close(self) -> None:
         self._closed = True
@@ -143,6 +153,25 @@ class Connection:
         finally:
             replies.cancel()
 
+    def upload(
+        self, first: Message, rest: Iterable[Message], response: type[Response], headers: Headers
+    ) -> Response:
+        """Makes a call that streams its requests. It has no deadline, and is never repeated."""
+        failures: list[Exception] = []
+
+        def payloads() -> Iterator[bytes]:  # gRPC runs it in a thread, and would only log an error.
+            yield first.SerializeToString()
+            try:
+                yield from (request.SerializeToString() for request in rest)
+            except (OSError, ValueError) as error:  # Also a file closed after an early refusal.
+                failures.append(error)
+
+        stub = self._stub(METHODS[type(first)])
+        try:
+            return response.FromString(stub(payloads(), metadata=self._headers + headers))
+        except grpc.RpcError as failure:
+            raise failures[0] if failures else self._error(failure) from None
+
     def _stub(self, method: Method) -> Any:
         if self._closed:
             raise FailedPreconditionError("the client is closed")
@@ -155,13 +184,18 @@ class Connection:
     def _error(self, failure: Any) -> StgError:
         if self._closed:
             return FailedPreconditionError("the client is closed")
-        trailers = dict(failure.trailing_metadata() or ())
-        status = wire.Status(failure.code().name, failure.details() or "", trailers)
-        if wire.ERROR_TRAILER in trailers:
+        status = wire.status_of(failure)
+        if wire.ERROR_TRAILER in status.trailers:
             self._reached = True
         elif status.code in ("UNAVAILABLE", "CANCELLED"):  # A stopping server cancels its queue.
+            if self._target.credentials is not None:
+                advice = " by TLS; check the address, and that STG_CA_FILE signs its certificate"
+            elif self._target.address.startswith("unix"):
+                advice = "; `stg serve` starts one"
+            else:
+                advice = " without TLS; if it has a certificate, begin the address with https://"
             return UnavailableError(
-                f"no daemon answers at {self._place}; `stg serve` starts one ({status.details})"
+                f"no daemon answers at {self._place}{advice} ({status.details})"
             )
         return wire.from_status(status)
 

@@ -1,8 +1,9 @@
-"""Puts a memory that the daemon streams into a file."""
+"""The files that a memory is streamed to and from."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 from stg_api import DamagedStoreError, FailedPreconditionError, StorageError
 
@@ -35,10 +36,22 @@ def replace_memory_file(path: Path, parts: Iterable[bytes]) -> None:
         raise StorageError(f"{path}: {error.strerror}") from error
 
 
-def _check_replaceable(path: Path, new_header: bytes) -> None:
+def open_memory_file(path: Path) -> BinaryIO:
+    """Opens a memory to read its bytes, unless a part of it is still in SQLite's log."""
+    _check_closed(path.resolve())
+    if path.exists() and not path.is_file():
+        raise FailedPreconditionError(f"{path} is not a regular file")
+    return path.open("rb")
+
+
+def _check_closed(path: Path) -> None:
     log = Path(f"{path}-wal")
-    if log.exists() and log.stat().st_size:  # SQLite would replay it over the new file.
+    if log.exists() and log.stat().st_size:
         raise FailedPreconditionError(f"{path} is in use, or was not closed: it has {log.name}")
+
+
+def _check_replaceable(path: Path, new_header: bytes) -> None:
+    _check_closed(path)  # SQLite would replay the log over the new file.
     if not path.exists():
         return
     if path.is_file():

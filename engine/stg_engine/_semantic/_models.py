@@ -67,7 +67,7 @@ class Models:
     ) -> None:
         self.catch_up_s = catch_up_s
         self._open = opener
-        self._allowed = allowed
+        self.allowed = allowed
         self._loaded: dict[str, Model] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -78,7 +78,7 @@ class Models:
                 self.get(name, reranks=reranks)
 
     def get(self, name: str, *, reranks: bool) -> Model:
-        if self._allowed is not None and name not in self._allowed:
+        if self.allowed is not None and name not in self.allowed:
             raise PermissionDeniedError(
                 f"the model {name!r} is not listed under `models` in the daemon's config.toml"
             )

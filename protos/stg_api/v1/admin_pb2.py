@@ -27,13 +27,15 @@ from stg_api.v1 import options_pb2 as stg_dot_v1_dot_options__pb2
 from stg_api.v1 import resources_pb2 as stg_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12stg/v1/admin.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14stg/v1/options.proto\x1a\x16stg/v1/resources.proto\"\x14\n\x12GetSettingsRequest\"9\n\x13GetSettingsResponse\x12\"\n\x08settings\x18\x01 \x01(\x0b\x32\x10.stg.v1.Settings\"J\n\x10\x43onfigureRequest\x12\"\n\x08settings\x18\x01 \x01(\x0b\x32\x10.stg.v1.Settings\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"%\n\x11\x43onfigureResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"=\n\rRunJobRequest\x12\x18\n\x03job\x18\x01 \x01(\x0e\x32\x0b.stg.v1.Job\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\x10\n\x0eRunJobResponse\"\x14\n\x12GetScheduleRequest\"6\n\x13GetScheduleResponse\x12\x1f\n\x04jobs\x18\x01 \x03(\x0b\x32\x11.stg.v1.JobStatus\"\x8b\x01\n\tJobStatus\x12\x18\n\x03job\x18\x01 \x01(\x0e\x32\x0b.stg.v1.Job\x12\x31\n\rlast_run_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rnext_run_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\":\n\x11ListAgentsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"P\n\x12ListAgentsResponse\x12!\n\x06\x61gents\x18\x01 \x03(\x0b\x32\x11.stg.v1.AgentInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"?\n\tAgentInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x14\n\x0cstored_bytes\x18\x03 \x01(\x04\"\x14\n\x12\x44\x65leteAgentRequest\"\x15\n\x13\x44\x65leteAgentResponse\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\r\n\x0bStopRequest\"\x0e\n\x0cStopResponse*[\n\x03Job\x12\x13\n\x0fJOB_UNSPECIFIED\x10\x00\x12\r\n\tJOB_DECAY\x10\x01\x12\x10\n\x0cJOB_REWEIGHT\x10\x02\x12\x0f\n\x0bJOB_GRAVITY\x10\x03\x12\r\n\tJOB_DREAM\x10\x04\x32\xde\x04\n\x0c\x41\x64minService\x12N\n\x0bGetSettings\x12\x1a.stg.v1.GetSettingsRequest\x1a\x1b.stg.v1.GetSettingsResponse\"\x06\xea\xe0\x18\x02\x08\x01\x12L\n\tConfigure\x12\x18.stg.v1.ConfigureRequest\x1a\x19.stg.v1.ConfigureResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01\x18\x01\x12\x43\n\x06RunJob\x12\x15.stg.v1.RunJobRequest\x1a\x16.stg.v1.RunJobResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01\x18\x01\x12N\n\x0bGetSchedule\x12\x1a.stg.v1.GetScheduleRequest\x1a\x1b.stg.v1.GetScheduleResponse\"\x06\xea\xe0\x18\x02\x08\x01\x12K\n\nListAgents\x12\x19.stg.v1.ListAgentsRequest\x1a\x1a.stg.v1.ListAgentsResponse\"\x06\xea\xe0\x18\x02\x08\x04\x12P\n\x0b\x44\x65leteAgent\x12\x1a.stg.v1.DeleteAgentRequest\x1a\x1b.stg.v1.DeleteAgentResponse\"\x08\xea\xe0\x18\x04\x08\x04\x10\x01\x12\x41\n\x06\x42\x61\x63kup\x12\x15.stg.v1.BackupRequest\x1a\x16.stg.v1.BackupResponse\"\x06\xea\xe0\x18\x02\x08\x04\x30\x01\x12\x39\n\x04Stop\x12\x13.stg.v1.StopRequest\x1a\x14.stg.v1.StopResponse\"\x06\xea\xe0\x18\x02\x08\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12stg/v1/admin.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14stg/v1/options.proto\x1a\x16stg/v1/resources.proto\"\x14\n\x12GetSettingsRequest\"9\n\x13GetSettingsResponse\x12\"\n\x08settings\x18\x01 \x01(\x0b\x32\x10.stg.v1.Settings\"J\n\x10\x43onfigureRequest\x12\"\n\x08settings\x18\x01 \x01(\x0b\x32\x10.stg.v1.Settings\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"%\n\x11\x43onfigureResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\"=\n\rRunJobRequest\x12\x18\n\x03job\x18\x01 \x01(\x0e\x32\x0b.stg.v1.Job\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\x10\n\x0eRunJobResponse\"\x14\n\x12GetScheduleRequest\"6\n\x13GetScheduleResponse\x12\x1f\n\x04jobs\x18\x01 \x03(\x0b\x32\x11.stg.v1.JobStatus\"\x8b\x01\n\tJobStatus\x12\x18\n\x03job\x18\x01 \x01(\x0e\x32\x0b.stg.v1.Job\x12\x31\n\rlast_run_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rnext_run_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\":\n\x11ListAgentsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"P\n\x12ListAgentsResponse\x12!\n\x06\x61gents\x18\x01 \x03(\x0b\x32\x11.stg.v1.AgentInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"?\n\tAgentInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x14\n\x0cstored_bytes\x18\x03 \x01(\x04\"\x14\n\x12\x44\x65leteAgentRequest\"\x15\n\x13\x44\x65leteAgentResponse\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"2\n\x0eRestoreRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x12\n\nsize_bytes\x18\x02 \x01(\x04\"8\n\x0fRestoreResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x13\n\x0bincarnation\x18\x02 \x01(\t\"\x0f\n\rVerifyRequest\"\x10\n\x0eVerifyResponse\"\x9a\x01\n\x05Token\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x1d\n\x06rights\x18\x03 \x03(\x0e\x32\r.stg.v1.Right\x12\x0e\n\x06\x61gents\x18\x04 \x03(\t\x12\x16\n\x0e\x61gent_prefixes\x18\x05 \x03(\t\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"2\n\x12\x43reateTokenRequest\x12\x1c\n\x05token\x18\x01 \x01(\x0b\x32\r.stg.v1.Token\"C\n\x13\x43reateTokenResponse\x12\x1c\n\x05token\x18\x01 \x01(\x0b\x32\r.stg.v1.Token\x12\x0e\n\x06secret\x18\x02 \x01(\t\"\x13\n\x11ListTokensRequest\"3\n\x12ListTokensResponse\x12\x1d\n\x06tokens\x18\x01 \x03(\x0b\x32\r.stg.v1.Token\" \n\x12RevokeTokenRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"\x0f\n\rReloadRequest\"|\n\x0eReloadResponse\x12\x38\n\tvariables\x18\x01 \x03(\x0b\x32%.stg.v1.ReloadResponse.VariablesEntry\x1a\x30\n\x0eVariablesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x12\n\x10GetStatusRequest\"\xb6\x01\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x12\n\nprocess_id\x18\x02 \x01(\r\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x61\x64\x64ress\x18\x04 \x01(\t\x12\x17\n\x0fmetrics_address\x18\x05 \x01(\t\x12\x0b\n\x03tls\x18\x06 \x01(\x08\x12\x15\n\rloaded_agents\x18\x07 \x01(\r\"\r\n\x0bStopRequest\"\x0e\n\x0cStopResponse*[\n\x03Job\x12\x13\n\x0fJOB_UNSPECIFIED\x10\x00\x12\r\n\tJOB_DECAY\x10\x01\x12\x10\n\x0cJOB_REWEIGHT\x10\x02\x12\x0f\n\x0bJOB_GRAVITY\x10\x03\x12\r\n\tJOB_DREAM\x10\x04\x32\xf1\x08\n\x0c\x41\x64minService\x12N\n\x0bGetSettings\x12\x1a.stg.v1.GetSettingsRequest\x1a\x1b.stg.v1.GetSettingsResponse\"\x06\xea\xe0\x18\x02\x08\x01\x12L\n\tConfigure\x12\x18.stg.v1.ConfigureRequest\x1a\x19.stg.v1.ConfigureResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01\x18\x01\x12\x43\n\x06RunJob\x12\x15.stg.v1.RunJobRequest\x1a\x16.stg.v1.RunJobResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01\x18\x01\x12N\n\x0bGetSchedule\x12\x1a.stg.v1.GetScheduleRequest\x1a\x1b.stg.v1.GetScheduleResponse\"\x06\xea\xe0\x18\x02\x08\x01\x12M\n\nListAgents\x12\x19.stg.v1.ListAgentsRequest\x1a\x1a.stg.v1.ListAgentsResponse\"\x08\xea\xe0\x18\x04\x08\x04 \x01\x12P\n\x0b\x44\x65leteAgent\x12\x1a.stg.v1.DeleteAgentRequest\x1a\x1b.stg.v1.DeleteAgentResponse\"\x08\xea\xe0\x18\x04\x08\x04\x10\x01\x12\x41\n\x06\x42\x61\x63kup\x12\x15.stg.v1.BackupRequest\x1a\x16.stg.v1.BackupResponse\"\x06\xea\xe0\x18\x02\x08\x04\x30\x01\x12\x46\n\x07Restore\x12\x16.stg.v1.RestoreRequest\x1a\x17.stg.v1.RestoreResponse\"\x08\xea\xe0\x18\x04\x08\x04\x10\x01(\x01\x12?\n\x06Verify\x12\x15.stg.v1.VerifyRequest\x1a\x16.stg.v1.VerifyResponse\"\x06\xea\xe0\x18\x02\x08\x04\x12R\n\x0b\x43reateToken\x12\x1a.stg.v1.CreateTokenRequest\x1a\x1b.stg.v1.CreateTokenResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01 \x02\x12M\n\nListTokens\x12\x19.stg.v1.ListTokensRequest\x1a\x1a.stg.v1.ListTokensResponse\"\x08\xea\xe0\x18\x04\x08\x04 \x02\x12R\n\x0bRevokeToken\x12\x1a.stg.v1.RevokeTokenRequest\x1a\x1b.stg.v1.RevokeTokenResponse\"\n\xea\xe0\x18\x06\x08\x04\x10\x01 \x02\x12\x41\n\x06Reload\x12\x15.stg.v1.ReloadRequest\x1a\x16.stg.v1.ReloadResponse\"\x08\xea\xe0\x18\x04\x08\x04 \x02\x12J\n\tGetStatus\x12\x18.stg.v1.GetStatusRequest\x1a\x19.stg.v1.GetStatusResponse\"\x08\xea\xe0\x18\x04\x08\x04 \x02\x12;\n\x04Stop\x12\x13.stg.v1.StopRequest\x1a\x14.stg.v1.StopResponse\"\x08\xea\xe0\x18\x04\x08\x04 \x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stg_api.v1.admin_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_RELOADRESPONSE_VARIABLESENTRY']._loaded_options = None
+  _globals['_RELOADRESPONSE_VARIABLESENTRY']._serialized_options = b'8\001'
   _globals['_ADMINSERVICE'].methods_by_name['GetSettings']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['GetSettings']._serialized_options = b'\352\340\030\002\010\001'
   _globals['_ADMINSERVICE'].methods_by_name['Configure']._loaded_options = None
@@ -43,15 +45,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ADMINSERVICE'].methods_by_name['GetSchedule']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['GetSchedule']._serialized_options = b'\352\340\030\002\010\001'
   _globals['_ADMINSERVICE'].methods_by_name['ListAgents']._loaded_options = None
-  _globals['_ADMINSERVICE'].methods_by_name['ListAgents']._serialized_options = b'\352\340\030\002\010\004'
+  _globals['_ADMINSERVICE'].methods_by_name['ListAgents']._serialized_options = b'\352\340\030\004\010\004 \001'
   _globals['_ADMINSERVICE'].methods_by_name['DeleteAgent']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['DeleteAgent']._serialized_options = b'\352\340\030\004\010\004\020\001'
   _globals['_ADMINSERVICE'].methods_by_name['Backup']._loaded_options = None
   _globals['_ADMINSERVICE'].methods_by_name['Backup']._serialized_options = b'\352\340\030\002\010\004'
+  _globals['_ADMINSERVICE'].methods_by_name['Restore']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['Restore']._serialized_options = b'\352\340\030\004\010\004\020\001'
+  _globals['_ADMINSERVICE'].methods_by_name['Verify']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['Verify']._serialized_options = b'\352\340\030\002\010\004'
+  _globals['_ADMINSERVICE'].methods_by_name['CreateToken']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['CreateToken']._serialized_options = b'\352\340\030\006\010\004\020\001 \002'
+  _globals['_ADMINSERVICE'].methods_by_name['ListTokens']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['ListTokens']._serialized_options = b'\352\340\030\004\010\004 \002'
+  _globals['_ADMINSERVICE'].methods_by_name['RevokeToken']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['RevokeToken']._serialized_options = b'\352\340\030\006\010\004\020\001 \002'
+  _globals['_ADMINSERVICE'].methods_by_name['Reload']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['Reload']._serialized_options = b'\352\340\030\004\010\004 \002'
+  _globals['_ADMINSERVICE'].methods_by_name['GetStatus']._loaded_options = None
+  _globals['_ADMINSERVICE'].methods_by_name['GetStatus']._serialized_options = b'\352\340\030\004\010\004 \002'
   _globals['_ADMINSERVICE'].methods_by_name['Stop']._loaded_options = None
-  _globals['_ADMINSERVICE'].methods_by_name['Stop']._serialized_options = b'\352\340\030\002\010\004'
-  _globals['_JOB']._serialized_start=938
-  _globals['_JOB']._serialized_end=1029
+  _globals['_ADMINSERVICE'].methods_by_name['Stop']._serialized_options = b'\352\340\030\004\010\004 \002'
+  _globals['_JOB']._serialized_start=1840
+  _globals['_JOB']._serialized_end=1931
   _globals['_GETSETTINGSREQUEST']._serialized_start=109
   _globals['_GETSETTINGSREQUEST']._serialized_end=129
   _globals['_GETSETTINGSRESPONSE']._serialized_start=131
@@ -84,10 +100,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BACKUPREQUEST']._serialized_end=873
   _globals['_BACKUPRESPONSE']._serialized_start=875
   _globals['_BACKUPRESPONSE']._serialized_end=905
-  _globals['_STOPREQUEST']._serialized_start=907
-  _globals['_STOPREQUEST']._serialized_end=920
-  _globals['_STOPRESPONSE']._serialized_start=922
-  _globals['_STOPRESPONSE']._serialized_end=936
-  _globals['_ADMINSERVICE']._serialized_start=1032
-  _globals['_ADMINSERVICE']._serialized_end=1638
+  _globals['_RESTOREREQUEST']._serialized_start=907
+  _globals['_RESTOREREQUEST']._serialized_end=957
+  _globals['_RESTORERESPONSE']._serialized_start=959
+  _globals['_RESTORERESPONSE']._serialized_end=1015
+  _globals['_VERIFYREQUEST']._serialized_start=1017
+  _globals['_VERIFYREQUEST']._serialized_end=1032
+  _globals['_VERIFYRESPONSE']._serialized_start=1034
+  _globals['_VERIFYRESPONSE']._serialized_end=1050
+  _globals['_TOKEN']._serialized_start=1053
+  _globals['_TOKEN']._serialized_end=1207
+  _globals['_CREATETOKENREQUEST']._serialized_start=1209
+  _globals['_CREATETOKENREQUEST']._serialized_end=1259
+  _globals['_CREATETOKENRESPONSE']._serialized_start=1261
+  _globals['_CREATETOKENRESPONSE']._serialized_end=1328
+  _globals['_LISTTOKENSREQUEST']._serialized_start=1330
+  _globals['_LISTTOKENSREQUEST']._serialized_end=1349
+  _globals['_LISTTOKENSRESPONSE']._serialized_start=1351
+  _globals['_LISTTOKENSRESPONSE']._serialized_end=1402
+  _globals['_REVOKETOKENREQUEST']._serialized_start=1404
+  _globals['_REVOKETOKENREQUEST']._serialized_end=1436
+  _globals['_REVOKETOKENRESPONSE']._serialized_start=1438
+  _globals['_REVOKETOKENRESPONSE']._serialized_end=1459
+  _globals['_RELOADREQUEST']._serialized_start=1461
+  _globals['_RELOADREQUEST']._serialized_end=1476
+  _globals['_RELOADRESPONSE']._serialized_start=1478
+  _globals['_RELOADRESPONSE']._serialized_end=1602
+  _globals['_RELOADRESPONSE_VARIABLESENTRY']._serialized_start=1554
+  _globals['_RELOADRESPONSE_VARIABLESENTRY']._serialized_end=1602
+  _globals['_GETSTATUSREQUEST']._serialized_start=1604
+  _globals['_GETSTATUSREQUEST']._serialized_end=1622
+  _globals['_GETSTATUSRESPONSE']._serialized_start=1625
+  _globals['_GETSTATUSRESPONSE']._serialized_end=1807
+  _globals['_STOPREQUEST']._serialized_start=1809
+  _globals['_STOPREQUEST']._serialized_end=1822
+  _globals['_STOPRESPONSE']._serialized_start=1824
+  _globals['_STOPRESPONSE']._serialized_end=1838
+  _globals['_ADMINSERVICE']._serialized_start=1934
+  _globals['_ADMINSERVICE']._serialized_end=3071
 # @@protoc_insertion_point(module_scope)

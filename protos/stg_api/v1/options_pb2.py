@@ -25,17 +25,19 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14stg/v1/options.proto\x12\x06stg.v1\x1a google/protobuf/descriptor.proto\"I\n\x0b\x43\x61llOptions\x12\x1c\n\x05right\x18\x01 \x01(\x0e\x32\r.stg.v1.Right\x12\x0e\n\x06writes\x18\x02 \x01(\x08\x12\x0c\n\x04slow\x18\x03 \x01(\x08\"\x1f\n\tRetryable\x12\x12\n\nrequest_id\x18\x0f \x01(\t*f\n\x05Right\x12\x15\n\x11RIGHT_UNSPECIFIED\x10\x00\x12\x0e\n\nRIGHT_READ\x10\x01\x12\x0f\n\x0bRIGHT_WRITE\x10\x02\x12\x14\n\x10RIGHT_RUN_SKILLS\x10\x03\x12\x0f\n\x0bRIGHT_ADMIN\x10\x04:C\n\x04\x63\x61ll\x12\x1e.google.protobuf.MethodOptions\x18\x8d\x8c\x03 \x01(\x0b\x32\x13.stg.v1.CallOptionsb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14stg/v1/options.proto\x12\x06stg.v1\x1a google/protobuf/descriptor.proto\"g\n\x0b\x43\x61llOptions\x12\x1c\n\x05right\x18\x01 \x01(\x0e\x32\r.stg.v1.Right\x12\x0e\n\x06writes\x18\x02 \x01(\x08\x12\x0c\n\x04slow\x18\x03 \x01(\x08\x12\x1c\n\x05scope\x18\x04 \x01(\x0e\x32\r.stg.v1.Scope\"\x1f\n\tRetryable\x12\x12\n\nrequest_id\x18\x0f \x01(\t*f\n\x05Right\x12\x15\n\x11RIGHT_UNSPECIFIED\x10\x00\x12\x0e\n\nRIGHT_READ\x10\x01\x12\x0f\n\x0bRIGHT_WRITE\x10\x02\x12\x14\n\x10RIGHT_RUN_SKILLS\x10\x03\x12\x0f\n\x0bRIGHT_ADMIN\x10\x04*F\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x14\n\x10SCOPE_OWN_AGENTS\x10\x01\x12\x10\n\x0cSCOPE_DAEMON\x10\x02:C\n\x04\x63\x61ll\x12\x1e.google.protobuf.MethodOptions\x18\x8d\x8c\x03 \x01(\x0b\x32\x13.stg.v1.CallOptionsb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stg_api.v1.options_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_RIGHT']._serialized_start=174
-  _globals['_RIGHT']._serialized_end=276
+  _globals['_RIGHT']._serialized_start=204
+  _globals['_RIGHT']._serialized_end=306
+  _globals['_SCOPE']._serialized_start=308
+  _globals['_SCOPE']._serialized_end=378
   _globals['_CALLOPTIONS']._serialized_start=66
-  _globals['_CALLOPTIONS']._serialized_end=139
-  _globals['_RETRYABLE']._serialized_start=141
-  _globals['_RETRYABLE']._serialized_end=172
+  _globals['_CALLOPTIONS']._serialized_end=169
+  _globals['_RETRYABLE']._serialized_start=171
+  _globals['_RETRYABLE']._serialized_end=202
 # @@protoc_insertion_point(module_scope)

@@ -81,6 +81,22 @@ impl Core {
         &self.meta.incarnation
     }
 
+    /// Makes this memory the successor of one that it replaces, under a new incarnation. Its
+    /// revisions and ids go on above the other's, so none that callers hold gets a second meaning.
+    ///
+    /// If the other cannot be read, they go on from the clock in microseconds, which no memory's
+    /// counters can have overtaken.
+    pub fn succeed(&mut self, replaced: Option<&Self>, incarnation: &str) {
+        let counters = |meta: &Meta| [meta.revision, meta.last_concept, meta.last_memory];
+        let meta = &mut self.meta;
+        let [revision, concept, memory] =
+            replaced.map_or([meta.clock_us.max(0) as u64; 3], |other| counters(&other.meta));
+        meta.revision = meta.revision.max(revision) + 1;
+        meta.last_concept = meta.last_concept.max(concept);
+        meta.last_memory = meta.last_memory.max(memory);
+        meta.incarnation = incarnation.to_owned();
+    }
+
     /// An estimate of the memory that it occupies.
     pub fn resident_bytes(&self) -> usize {
         size_of::<Self>()

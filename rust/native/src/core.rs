@@ -92,6 +92,19 @@ impl Core {
         })
     }
 
+    fn succeed(
+        &self,
+        py: Python<'_>,
+        replaced: Option<&Self>,
+        incarnation: &str,
+        now: f64,
+    ) -> PyResult<()> {
+        run(py, &self.0, |core| {
+            let replaced = replaced.map(|other| other.0.try_lock().expect("it is another core"));
+            core.set_time(now).map(|()| core.succeed(replaced.as_deref(), incarnation))
+        })
+    }
+
     fn take_changes(&self, py: Python<'_>) -> PyResult<ChangeSet> {
         run(py, &self.0, |core| Ok(core.take_changes().into()))
     }

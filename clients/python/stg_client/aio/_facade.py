@@ -86,6 +86,10 @@ class AsyncMemory:
             )
         )
 
+    async def restore(self, path: str | os.PathLike[str]) -> v1.RestoreResponse:
+        """Replaces the whole memory with that of a file from `save`, all or nothing."""
+        return await run_in_thread(self._sync.restore, path)
+
     def watch(
         self,
         cursor: v1.Cursor | None = None,
@@ -123,10 +127,17 @@ class AsyncMemory:
         items: Iterable[v1.WriteItem],
         *,
         if_revision: int | None = None,
+        counts_only: bool = False,
         request_id: str | None = None,
     ) -> v1.WriteResponse:
         """Stores items made by `stg_api.items`, all or nothing, and says what became of each."""
-        return await run(self._sync.write, items, if_revision=if_revision, request_id=request_id)
+        return await run(
+            self._sync.write,
+            items,
+            if_revision=if_revision,
+            counts_only=counts_only,
+            request_id=request_id,
+        )
 
     async def ingest_stl(
         self, text: str, *, created_at: Time | None = None, **options: Unpack[Options]
@@ -172,6 +183,10 @@ class AsyncMemory:
     ) -> str:
         """Stores a sentence or a passage as an episode, and returns its id."""
         return await run(self._sync.remember, text, speaker, time, thread, about, **options)
+
+    async def remember_all(self, texts: Strings) -> list[str]:
+        """Stores many plain sentences in one write, and returns their ids."""
+        return await run(self._sync.remember_all, texts)
 
     async def add_concept(
         self,
@@ -599,8 +614,12 @@ class AsyncClient:
         *,
         home: str | os.PathLike[str] | None = None,
         timeout: float | None = DEFAULT_TIMEOUT_S,
+        ca_file: str | os.PathLike[str] | None = None,
+        rights: Strings | None = None,
     ) -> None:
-        self._sync = LoopClient(address, token, home=home, timeout=timeout)
+        self._sync = LoopClient(
+            address, token, home=home, timeout=timeout, ca_file=ca_file, rights=rights
+        )
 
     def agent(self, name: str | None = None, missing_ok: bool = False) -> AsyncMemory:
         """Returns an agent's memory: by default that of `STG_AGENT`, else of `default`.
@@ -611,12 +630,35 @@ class AsyncClient:
         return AsyncMemory(self._sync.agent(name, missing_ok))
 
     async def list_agents(self) -> list[v1.AgentInfo]:
-        """Returns every agent, in the order of their names."""
+        """Returns every agent that the client may reach, in the order of their names."""
         return await run(self._sync.list_agents)
 
     async def delete_agent(self, name: str) -> None:
         """Erases an agent, for good."""
         return await run(self._sync.delete_agent, name)
+
+    async def create_token(
+        self, rights: Strings, *, agents: Strings = (), prefixes: Strings = (), label: str = ""
+    ) -> v1.CreateTokenResponse:
+        """Makes a token for some agents, by name or prefix. The prefix `""` covers them all."""
+        return await run(
+            self._sync.create_token, rights, agents=agents, prefixes=prefixes, label=label
+        )
+
+    async def list_tokens(self) -> list[v1.Token]:
+        return await run(self._sync.list_tokens)
+
+    async def revoke_token(self, id: str) -> None:
+        """Makes a token invalid for good, and ends its open streams."""
+        return await run(self._sync.revoke_token, id)
+
+    async def reload(self) -> None:
+        """Makes the daemon read its config file again. If that fails, the old settings stay."""
+        return await run(self._sync.reload)
+
+    async def status(self) -> v1.GetStatusResponse:
+        """Returns the daemon's version, process and TCP addresses."""
+        return await run(self._sync.status)
 
     async def is_serving(self) -> bool:
         """Returns whether a daemon answers now."""

@@ -50,6 +50,8 @@ COMMANDS: dict[str, dict[str, list[str]]] = {
     },
     "Operate": {
         "_operate": ["stop", "agents", "settings", "schedule", "save"],
+        "_backup": ["backup", "restore"],
+        "_token": ["token"],
     },
 }
 

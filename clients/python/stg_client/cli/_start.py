@@ -25,7 +25,7 @@ _KEPT = frozenset(
     | {"PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR"}
     | {"XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT"}
 )
-_CLIENT_SETTINGS = frozenset({"STG_ADDRESS", "STG_AGENT", "STG_TOKEN"})
+_CLIENT_SETTINGS = frozenset({"STG_ADDRESS", "STG_AGENT", "STG_TOKEN", "STG_CA_FILE"})
 
 
 def _environment(home: Path) -> dict[str, str]:
