@@ -75,5 +75,34 @@ constraints: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --group dev \
 		--no-header --no-annotate pyproject.toml --output-file constraints.txt
 
+# The rest needs Node.js and Go too, and for WebAssembly `rustup target add wasm32-unknown-unknown`.
+.PHONY: generate-all clients wasm lint-clients breaking
+
+clients/node_modules: clients/package-lock.json
+	cd clients && npm ci --silent --ignore-scripts
+	touch $@
+
+# `generate`, and the TypeScript and Go forms of protos/.
+generate-all: generate clients/node_modules
+	$(BIN)/python scripts/generate_clients.py
+
+# What the tests of tests/clients run. They skip until it is built.
+clients: clients/node_modules wasm
+	cd clients/typescript && npm run --silent build
+	cd clients/go && go build -o $(CURDIR)/target/clients/ ./examples/tour
+
+wasm: clients/node_modules
+	cd clients/wasm && npm run --silent build
+
+lint-clients: .venv/installed clients
+	$(BIN)/python scripts/generate_clients.py --check
+	cd clients/typescript && npm run --silent check
+	cd clients/go && go vet ./... && ! gofmt -l . | grep .
+
+# Compares the API with that of BASE: where the branch left main, or on main the commit before.
+BASE ?= $(shell git merge-base HEAD~1 origin/main 2>/dev/null || git rev-parse HEAD~1)
+breaking: .venv/installed
+	git archive $(BASE) protos | $(BIN)/buf breaking protos --against=-\#format=tar,subdir=protos
+
 clean:
-	rm -rf .venv target $(NATIVE)
+	rm -rf .venv .venv-tools clients/node_modules clients/*/dist target $(NATIVE)
