@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import platform
+import subprocess
 import sys
 import tempfile
 import time
@@ -66,7 +67,7 @@ def _measure(part: str, run: Run) -> tuple[list[report.Row], bool]:
     try:
         for row in importlib.import_module(f"benchmarks.speed.parts.{part}").measure(run):
             rows.append(row)
-    except (BenchError, StgError):
+    except (BenchError, StgError, subprocess.TimeoutExpired):
         traceback.print_exc()
         return rows, False
     return rows, True

@@ -83,8 +83,9 @@ def _unused_name(lemma: str, taken: set[str]) -> str:
 
 
 def stl(facts: Iterable[Fact]) -> str:
+    """With `relation` in place of `rule`, stg-engine would scan every edge for each new one."""
     return "\n".join(
-        f'[{source}] -> [{target}] ::mod(relation="{relation}", confidence={CONFIDENCE})'
+        f'[{source}] -> [{target}] ::mod(rule="{relation}", confidence={CONFIDENCE})'
         for source, relation, target in facts
     )
 

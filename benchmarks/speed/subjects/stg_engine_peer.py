@@ -1,10 +1,13 @@
 """stg-engine from PyPI, through its public methods and with its defaults."""
 
 import importlib
+import logging
 from typing import Any
 
 # By name, because a type checker would take this package for ours.
 _STGEngine: Any = importlib.import_module("stg_engine").STGEngine
+
+logging.disable(logging.WARNING)  # It warns of each pair that has two kinds of pointer.
 
 
 class Subject:
@@ -22,7 +25,7 @@ class Subject:
     def add_facts(self, facts: list[tuple[str, str, str]], confidence: float) -> None:
         """Builds a graph that would take `ingest_stl` many minutes."""
         for source, relation, target in facts:
-            self._engine.add_edge(source, target, confidence=confidence, relation=relation)
+            self._engine.add_edge(source, target, confidence=confidence, rule=relation)
 
     def save(self) -> None:
         self._engine.save(self._path)
