@@ -89,10 +89,7 @@ def _stg_engine(graph: _Graph) -> Figures:
             figures[_INGEST], path = run.ingest(worker, "ingest_stl", text, size, run.new_path)
         else:
             worker.call("create", path := run.new_path())
-            worker.call("add_facts", graph.facts, wordnet.CONFIDENCE)
-            if size > TARGET_FACTS:  # Saving and loading it would take a minute.
-                return graph.propagate(worker)
-            worker.call("save")
+            worker.call("write_facts", graph.facts, wordnet.CONFIDENCE)
     with run.worker("stg_engine_peer") as worker:
         return figures | graph.reopen(worker, path, worker)
 

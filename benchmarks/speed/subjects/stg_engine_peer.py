@@ -2,6 +2,9 @@
 
 import importlib
 import logging
+import sqlite3
+import time
+from contextlib import closing
 from typing import Any
 
 # By name, because a type checker would take this package for ours.
@@ -22,13 +25,17 @@ class Subject:
         self._engine.save(self._path)
         return count
 
-    def add_facts(self, facts: list[tuple[str, str, str]], confidence: float) -> None:
-        """Builds a graph that would take `ingest_stl` many minutes."""
-        for source, relation, target in facts:
-            self._engine.add_edge(source, target, confidence=confidence, rule=relation)
-
-    def save(self) -> None:
+    def write_facts(self, facts: list[tuple[str, str, str]], confidence: float) -> None:
+        """Fills its empty file with rows like its own, since its calls take quadratic time."""
         self._engine.save(self._path)
+        names = dict.fromkeys(name for source, _, target in facts for name in (source, target))
+        with closing(sqlite3.connect(self._path)) as db, db:
+            db.executemany("INSERT INTO nodes (name) VALUES (?)", zip(names))
+            db.executemany(
+                "INSERT INTO edges (source, rule, target, confidence, salience, created_at) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
+                ((*fact, confidence, confidence, time.time()) for fact in facts),
+            )
 
     def propagate(self, name: str) -> list[str]:
         names: list[str] = self._engine.propagate(name)
