@@ -15,6 +15,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials/insecure"
 
 	"stg-daemon/clients/go/stgv1"
 )
@@ -49,9 +50,13 @@ type Client struct {
 
 // NewClient never starts a daemon.
 func NewClient(options Options) (*Client, error) {
-	target, dial, err := targetOf(options)
+	target, tls, err := targetOf(options)
 	if err != nil {
 		return nil, err
+	}
+	dial := []grpc.DialOption{grpc.WithTransportCredentials(tls)}
+	if tls == nil { // An HTTP proxy named in the environment would see the token.
+		dial = []grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy()}
 	}
 	channel, err := grpc.NewClient(target, append(dial,
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),

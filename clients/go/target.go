@@ -10,40 +10,36 @@ import (
 	"runtime"
 	"strings"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/credentials/insecure"
 )
 
 const maxSocketPathBytes = 103 // On macOS. Linux allows four more.
 
 // targetOf lets a token leave this machine in the clear only if the address begins with http://.
-func targetOf(options Options) (target string, dial []grpc.DialOption, err error) {
-	// An HTTP proxy named in the environment would see the token.
-	plain := []grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy()}
+// The credentials are nil for no TLS.
+func targetOf(options Options) (target string, tls credentials.TransportCredentials, err error) {
 	address := options.Address
 	if address == "" && options.Home == "" {
 		address = os.Getenv("STG_ADDRESS")
 	}
 	if address == "" {
 		target, err = socketOf(options.Home)
-		return target, plain, err
+		return target, nil, err
 	}
 	caFile := cmp.Or(options.CAFile, os.Getenv("STG_CA_FILE"))
 	if strings.HasPrefix(address, "unix:") || caFile == "" && isLoopback(address) {
-		return address, plain, nil
+		return address, nil, nil
 	}
 	if host, found := strings.CutPrefix(address, "http://"); found {
-		return strings.TrimRight(host, "/"), plain, nil
+		return strings.TrimRight(host, "/"), nil, nil
 	}
-	tls := credentials.NewTLS(nil)
+	tls = credentials.NewTLS(nil)
 	if caFile != "" {
 		if tls, err = credentials.NewClientTLSFromFile(caFile, ""); err != nil {
 			return "", nil, fmt.Errorf("the CA file %s: %w", caFile, err)
 		}
 	}
-	target = strings.TrimRight(strings.TrimPrefix(address, "https://"), "/")
-	return target, []grpc.DialOption{grpc.WithTransportCredentials(tls)}, nil
+	return strings.TrimRight(strings.TrimPrefix(address, "https://"), "/"), tls, nil
 }
 
 func isLoopback(address string) bool {

@@ -5,10 +5,13 @@ import threading
 
 import pytest
 
+from daemons import DaemonProcess
 from stg_api import (
     AgentNotFoundError,
+    DamagedStoreError,
     DeadlineExceededError,
     FailedPreconditionError,
+    InvalidArgumentError,
     StlError,
     UnavailableError,
 )
@@ -37,6 +40,7 @@ def test_every_sync_call_has_a_twin_with_its_parameters(sync, twin):
 def test_many_calls_run_at_once_with_no_thread_each(common_daemon, remote):
     async def scenario(memory, client):
         assert await client.is_serving()
+        await client.list_agents()  # gRPC starts its one polling thread.
         threads = threading.active_count()
         ids = await asyncio.gather(*(memory.remember(f"note {n}") for n in range(100)))
         assert threading.active_count() == threads
@@ -64,6 +68,38 @@ def test_save_writes_a_file_that_the_library_opens(common_daemon, remote, tmp_pa
     remote.remember("Ada likes tea")
     run(common_daemon, lambda memory, _: memory.save(tmp_path / "copy"), remote.name)
     assert STGEngine.load(tmp_path / "copy").dump()[0].text == "Ada likes tea"
+
+
+def test_restore_streams_a_file_in_and_reports_a_refusal(common_daemon, remote, tmp_path):
+    remote.remember("Ada likes tea")
+    remote.save(tmp_path / "copy")
+    (tmp_path / "cut").write_bytes((tmp_path / "copy").read_bytes()[:5_000])
+    remote.remember("This is undone")
+
+    async def scenario(memory, _):
+        with pytest.raises((DamagedStoreError, InvalidArgumentError)):
+            await memory.restore(tmp_path / "cut")
+        await memory.restore(tmp_path / "copy")
+
+    run(common_daemon, scenario, remote.name)
+    assert [memory.text for memory in remote.dump()] == ["Ada likes tea"]
+
+
+def test_a_skill_streams_both_ways(tmp_path):
+    home, script = tmp_path / "home", tmp_path / "tools" / "shout.sh"
+    home.mkdir()
+    script.parent.mkdir()
+    script.write_text("tr a-z A-Z")
+    (home / "config.toml").write_text(f'skill.enabled = true\nskill.roots = ["{script.parent}"]\n')
+
+    async def scenario(memory, _):
+        modifiers = f'path="{script}", interpreter="sh", executable=true'
+        await memory.ingest_stl(f"[Skill:Shout] -> [Loudness] ::mod({modifiers})")
+        assert (await memory.run_skill("Shout", stdin=[b"a", b"b"])).stdout == b"AB"
+        assert (await memory.run_skill("Nothing", stdin=bytes(8 << 20))).stdout == b""
+
+    with DaemonProcess(home) as daemon:
+        run(daemon, scenario)
 
 
 def test_a_watch_ends_by_cancellation_and_by_closing_the_client(common_daemon, remote):

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import grpc
 import pytest
+import trustme
 
 from command_line import TIMEOUT_S, run
+from daemons import DaemonProcess
 from stg_api import wire
 
 CLIENTS = Path(__file__).resolve().parents[2] / "clients"
@@ -146,6 +148,31 @@ def test_lost_replies_and_cut_streams_change_nothing(tour, common_daemon, agent)
     assert (len(proxy.writes), proxy.watches, proxy.tokens) == (4, 3, {"Bearer secret"})
 
 
+@pytest.fixture(scope="module")
+def by_tls(tmp_path_factory):
+    """A daemon on TCP, and the settings that reach it."""
+    home = tmp_path_factory.mktemp("tls") / "home"
+    home.mkdir(0o700)
+    authority = trustme.CA()
+    certificate = authority.issue_cert("localhost")
+    authority.cert_pem.write_to_path(home / "ca.pem")
+    certificate.cert_chain_pems[0].write_to_path(home / "cert.pem")
+    certificate.private_key_pem.write_to_path(home / "key.pem")
+    (home / "config.toml").write_text('tls.cert_file = "cert.pem"\ntls.key_file = "key.pem"\n')
+    with DaemonProcess(home, listen="127.0.0.1:0") as daemon:
+        port = daemon.client.status().address.rpartition(":")[2]
+        yield daemon, {"address": f"localhost:{port}", "ca_file": home / "ca.pem"}
+
+
+def test_the_tour_passes_by_tls_only_with_a_token_for_its_agent(tour, by_tls, agent):
+    daemon, settings = by_tls
+    token = daemon.client.create_token("write", agents=agent.name).secret
+    done = run(*tour, env=environment(agent=agent.name, token=token, **settings))
+    assert steps(done.stdout.splitlines()) == TOUR
+    refused = run(*tour, env=environment(agent="another", token=token, **settings), status=1)
+    assert "PermissionDenied" in refused.stderr
+
+
 def test_a_missing_daemon_is_named(tour, tmp_path):
     assert "stg.sock" in run(*tour, env=environment(home=tmp_path), status=1).stderr
 
@@ -164,6 +191,11 @@ def test_typescript_names_errors_and_resumes_after_a_crash(program, built, daemo
             assert node.wait(TIMEOUT_S) == 0
         finally:
             node.kill()
+
+
+def test_go_chooses_tls_and_resumes_after_a_restart(program, built):
+    built("target/clients/tour")
+    run(program("go"), "test", ".", cwd=CLIENTS / "go")
 
 
 def test_no_lock_file_names_a_registry():

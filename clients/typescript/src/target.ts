@@ -7,7 +7,7 @@ import { type ChannelCredentials, credentials } from "@grpc/grpc-js";
 import { StgError } from "./error.js";
 
 const MAX_SOCKET_PATH_BYTES = process.platform === "darwin" ? 103 : 107;
-const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\]):\d+$/;
+const LOOPBACK = /^(localhost|127(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3}|\[::1\]):\d+$/;
 
 export interface Target {
   address: string;
