@@ -9,6 +9,7 @@ import pytest
 
 from command_line import STG, TIMEOUT_S
 from daemons import DaemonProcess
+from stg_client import Client
 
 SETTINGS = {
     "enabled": True,
@@ -23,7 +24,7 @@ class Workshop:
     def __init__(self, folder, **settings):
         self.root = folder / "tools"
         self.root.mkdir()
-        self.daemon = DaemonProcess(folder / "home", stop_grace_s=0.2)
+        self.daemon = DaemonProcess(folder / "home", stop_grace_s=0.2, listen="127.0.0.1:0")
         self.daemon.env["DAEMON_SECRET"] = "hunter2"
         self.daemon.home.mkdir()
         settings = SETTINGS | {"roots": [str(self.root)]} | settings
@@ -42,6 +43,11 @@ class Workshop:
         script = self.root / os.urandom(4).hex()
         script.write_text(source)
         return self.register(name, script, interpreter, **modifiers)
+
+    def over_tcp(self, *rights):
+        """Returns the id of a new token for the agent, and a client that uses it."""
+        made = self.daemon.client.create_token(rights, agents=self.memory.name)
+        return made.token.id, Client(self.daemon.client.status().address, made.secret)
 
     @property
     def env(self):

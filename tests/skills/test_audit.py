@@ -125,3 +125,18 @@ def test_added_rows_count_once_and_the_newest_ten_thousand_stay(clock, tmp_path)
         agent.add_skill_runs([v1.SkillRun(id="undated")], clock())
     agent.save(tmp_path / "rows.stg")
     assert STGEngine.load(tmp_path / "rows.stg").skill_history(limit=20_000) == rows[:10_000]
+
+
+@pytest.mark.parametrize("held", ["", "[Tea] -> [Cup]"])
+def test_an_import_adds_the_exports_rows_to_the_agents_own(clock, held):
+    there, here = Agent(), Agent()
+    there.add_skill_runs([v1.SkillRun(id="theirs", start_time={"seconds": 2})], clock())
+    here.add_skill_runs([v1.SkillRun(id="ours", start_time={"seconds": 1})], clock())
+    if held:
+        write = v1.WriteRequest(items=[{"stl": held}]).SerializeToString()
+        here.core.call("Write", write, clock(), True, True)
+    for _ in range(2):
+        here.core.import_(there.core.export(clock()), clock(), False, False)
+    history = here.core.call("SkillServiceHistory", b"", clock(), True, True)
+    runs = v1.SkillServiceHistoryResponse.FromString(history).runs
+    assert [run.id for run in runs] == ["theirs", "ours"]

@@ -2,10 +2,12 @@
 
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
-from stg_api import v1
+from daemons import DaemonProcess
+from stg_api import PermissionDeniedError, v1
 
 
 @pytest.fixture
@@ -45,8 +47,9 @@ def test_nothing_runs_until_the_config_allows_it(own_shop, witness, settings, na
     shop.stg("use", "Unknown", status=6)
 
 
-def test_skills_are_off_by_default(remote):
-    assert "skill.enabled" in remote.run_skill("Probe").run.error
+def test_skills_are_off_by_default_whatever_the_environment_says(tmp_path):
+    with DaemonProcess(tmp_path / "home", skill_enabled="true", skill_roots=tmp_path) as daemon:
+        assert "skill.enabled" in daemon.agent().run_skill("Probe").run.error
 
 
 @pytest.mark.parametrize("flag", [False, "false", "no", "", "maybe"])
@@ -156,3 +159,28 @@ def test_a_skill_belongs_to_its_agent(shop):
     stranger = shop.daemon.agent("stranger")
     assert stranger.run_skill("Probe").run.outcome == v1.SKILL_OUTCOME_NOT_FOUND
     assert "stranger" not in [agent.name for agent in shop.daemon.client.list_agents()]
+
+
+def test_a_plain_writers_token_cannot_repoint_a_skill_that_it_may_run(shop):
+    fact = shop.add("Probe", "echo right")
+    (shop.root / "wrong.sh").write_text("echo wrong")
+    with shop.over_tcp("write", "run-skills")[1] as client:
+        memory = client.agent(shop.memory.name)
+        with pytest.raises(PermissionDeniedError):
+            memory.update_fact(fact, {"path": str(shop.root / "wrong.sh")})
+        assert memory.run_skill("Probe").stdout == b"right\n"
+
+
+def test_over_tcp_a_caller_chooses_neither_directory_nor_variables(shop, tmp_path):
+    shop.add("Where", 'ls -A; echo "$GREETING$PWD"; echo > litter')
+    request = v1.SkillServiceRunRequest(
+        name="Where", directory=bytes(tmp_path), variables={"GREETING": "hi"}
+    )
+    with shop.over_tcp("run-skills")[1] as client:
+        memory = client.agent(shop.memory.name)
+        events = memory._connection.exchange(
+            request, (), v1.SkillServiceRunResponse, memory._headers
+        )
+        [folder] = b"".join(event.stdout for event in events).decode().splitlines()
+    assert Path(folder).is_absolute()
+    assert not Path(folder).exists()

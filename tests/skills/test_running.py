@@ -4,7 +4,7 @@ import queue
 
 import pytest
 
-from stg_api import UnavailableError, v1
+from stg_api import UnauthenticatedError, UnavailableError, v1
 
 # It and its grandchild ignore SIGTERM, and it prints the ids of all three processes.
 STUBBORN = """
@@ -141,3 +141,16 @@ def test_runs_past_the_limit_are_refused_and_the_memory_stays_free(own_shop):
     typed.put(None)
     assert list(events)[-1].exit.outcome == v1.SKILL_OUTCOME_SUCCEEDED
     assert shop.memory.run_skill("Wait").run.outcome == v1.SKILL_OUTCOME_SUCCEEDED
+
+
+def test_revoking_a_token_ends_its_run(shop, eventually, all_ended):
+    shop.add("Stubborn", STUBBORN)
+    token, client = shop.over_tcp("run-skills")
+    with client:
+        events = client.agent(shop.memory.name).run_skill_stream("Stubborn")
+        ids = next(events).stdout
+        shop.daemon.client.revoke_token(token)
+        with pytest.raises(UnauthenticatedError):
+            next(events)
+    eventually(lambda: all_ended(ids))
+    eventually(lambda: shop.memory.skill_history()[0].outcome == v1.SKILL_OUTCOME_CANCELLED)
