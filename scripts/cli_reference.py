@@ -32,6 +32,7 @@ stg recall "When do we release?"
   programs, certificates and cached models. For anything more, such as a proxy, run `stg serve`.
 - **Status** is 0 on success, 1 on failure and 2 for a mistake in the command line. Finding nothing
   is a success. The answer goes to standard output, and remarks and errors to standard error.
+  `stg use` and `stg skill` have [statuses of their own](skills.md#how-it-runs).
 - **JSON** is one line, with the API's field names. As in all protobuf JSON, a 64-bit integer such
   as `revision` is a string; `stg stats` gives plain numbers.
 - **Text** that is left out, or given as `-`, is read from standard input as UTF-8. Put `--` before
