@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 import Stemmer
 
@@ -27,6 +28,7 @@ STOP_WORDS = frozenset(_STOP_TEXT.split())
 _STEMMER = Stemmer.Stemmer("english")
 
 
+@cache
 def terms(text: str) -> list[str]:
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.lower()))
     words = [word for word in re.findall(r"[^\W_]+", plain) if word not in STOP_WORDS]
