@@ -28,6 +28,11 @@ class Mechanism(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     MECHANISM_USE: _ClassVar[Mechanism]
     MECHANISM_LESSONS: _ClassVar[Mechanism]
     MECHANISM_DENSE: _ClassVar[Mechanism]
+    MECHANISM_RELATED_WORDS: _ClassVar[Mechanism]
+    MECHANISM_WHOLE_NAMES: _ClassVar[Mechanism]
+    MECHANISM_BRIDGES: _ClassVar[Mechanism]
+    MECHANISM_OPENING_NAMES: _ClassVar[Mechanism]
+    MECHANISM_MANNER: _ClassVar[Mechanism]
 
 class Resolution(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -56,6 +61,11 @@ MECHANISM_DATE: Mechanism
 MECHANISM_USE: Mechanism
 MECHANISM_LESSONS: Mechanism
 MECHANISM_DENSE: Mechanism
+MECHANISM_RELATED_WORDS: Mechanism
+MECHANISM_WHOLE_NAMES: Mechanism
+MECHANISM_BRIDGES: Mechanism
+MECHANISM_OPENING_NAMES: Mechanism
+MECHANISM_MANNER: Mechanism
 RESOLUTION_UNSPECIFIED: Resolution
 RESOLUTION_COARSE: Resolution
 RESOLUTION_MEDIUM: Resolution

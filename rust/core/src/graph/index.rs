@@ -5,7 +5,7 @@ use crate::ids::NONE;
 use crate::pool::Lists;
 use crate::proto::store::v1::Content;
 use crate::proto::v1::Kind;
-use crate::text::{Word, composed};
+use crate::text::{Manner, Word, composed};
 
 /// One memory in a term's list.
 #[derive(Clone, Copy)]
@@ -16,16 +16,19 @@ impl Posting {
     const IN_MODIFIERS: u32 = 1 << 4;
     const MAX_COUNT: u32 = 15;
 
+    #[inline]
     pub fn slot(self) -> u32 {
         self.0 >> Self::SLOT_SHIFT
     }
 
     /// How often the term occurs.
+    #[inline]
     pub fn count(self) -> u32 {
         self.0 & Self::MAX_COUNT
     }
 
     /// Whether it occurs only in a fact's modifiers.
+    #[inline]
     pub fn in_modifiers(self) -> bool {
         self.0 & Self::IN_MODIFIERS != 0
     }
@@ -83,6 +86,10 @@ impl Graph {
         self.hot[slot as usize].length = terms.len().min(u16::MAX.into()) as u16;
         self.term_count += u64::from(self.hot[slot as usize].length);
         self.indexed_count += u32::from(!self.has(slot, flag::BLANK));
+        if self.has(slot, flag::SPOKEN) {
+            self.spoken.count += 1;
+            self.spoken.terms += u64::from(self.hot[slot as usize].length);
+        }
         // The low bit sorts a term of the modifiers after the same term elsewhere.
         for (position, term) in terms.iter_mut().enumerate() {
             *term = *term << 1 | u32::from(position >= own_terms);
@@ -111,8 +118,11 @@ impl Graph {
         self.set(slot, flag::BLANK, content.text.is_empty() && content.fields.is_empty());
         self.set(slot, flag::ASKS, content.text.contains(['?', '？']));
         self.set(slot, flag::CASED, content.text.contains(char::is_uppercase));
-        let mut prose = Prose { speaker: NONE, thread: NONE };
-        if !content.speaker.trim().is_empty() {
+        let mut prose = Prose::default();
+        self.set(slot, flag::SPOKEN, !content.speaker.trim().is_empty());
+        if self.has(slot, flag::SPOKEN) {
+            let folded = words.iter().map(|word| self.lexicon.text(word.id));
+            prose.manner = Manner::new(&content.text, folded);
             prose.speaker = self.learn_name(&content.speaker);
             let spoken = self.speakers.entry(prose.speaker).or_default();
             spoken.insert(spoken.partition_point(|&other| other < slot), slot);
@@ -122,9 +132,11 @@ impl Graph {
             let turns = self.turns(prose.thread);
             let place = turns.partition_point(|&turn| self.order(turn) < self.order(slot));
             self.threads.insert(prose.thread, place, slot);
+            self.threaded_count += 1;
         }
         self.prose[self.rows[slot as usize].target as usize] = prose;
         self.read_names(slot, &content, &words);
+        self.join_openers(slot, &words);
         own_terms
     }
 
@@ -173,7 +185,13 @@ impl Graph {
             if let Some(prose) = self.prose(slot) {
                 threads.push(prose.thread);
                 speakers.push(prose.speaker);
+                self.threaded_count -= u32::from(prose.thread != NONE);
+                names.append(&mut self.leave_openers(slot));
                 self.held.retain(self.rows[slot as usize].target, |_| false);
+            }
+            if self.has(slot, flag::SPOKEN) {
+                self.spoken.count -= 1;
+                self.spoken.terms -= u64::from(self.hot[slot as usize].length);
             }
             self.term_count -= u64::from(self.hot[slot as usize].length);
             self.indexed_count -= u32::from(!self.has(slot, flag::BLANK));
@@ -189,6 +207,7 @@ impl Graph {
         sweep(&mut self.postings, &terms, Posting::SLOT_SHIFT);
         sweep(&mut self.names.about, &names, 0);
         sweep(&mut self.names.mentions, &names, 0);
+        sweep(&mut self.names.opened, &names, 0);
         sweep(&mut self.threads, &threads, 0);
         for speaker in speakers {
             if let Some(spoken) = self.speakers.get_mut(&speaker) {

@@ -26,6 +26,8 @@ pub mod flag {
     pub const BLANK: u16 = 1 << 9;
     /// It is on its way out of the indexes.
     pub(in crate::graph) const LEAVING: u16 = 1 << 10;
+    /// An episode with a speaker.
+    pub const SPOKEN: u16 = 1 << 11;
 }
 
 /// What scoring reads for every match, kept small.
@@ -39,6 +41,7 @@ pub struct Hot {
 }
 
 impl Hot {
+    #[inline]
     pub fn confidence(self) -> f32 {
         f32::from(self.confidence) / f32::from(u16::MAX)
     }
@@ -189,7 +192,7 @@ impl Graph {
         let mut target = draft.target;
         if matches!(draft.kind, Kind::Episode | Kind::Concept) {
             target = self.prose.len() as u32;
-            self.prose.push(Prose { speaker: NONE, thread: NONE });
+            self.prose.push(Prose::default());
         }
         if draft.kind == Kind::Concept {
             self.concepts.cards.insert(draft.source, slot);

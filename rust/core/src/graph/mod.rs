@@ -21,11 +21,11 @@ pub use self::links::Links;
 pub use self::memories::{Draft, Hot, Row, flag};
 pub use self::names::{Holding, Names};
 pub use self::shapes::{DATE_FIELDS, DEFAULT_CONFIDENCE, RELATION_FIELDS, has_guarded_field, lead};
-use crate::ids::{Id, Node, Numbers};
+use crate::ids::{Id, NONE, Node, Numbers};
 use crate::pool::{Interner, Lists, Map, Set, map_bytes, vec_bytes};
 use crate::proto::store::v1::Stamp;
 use crate::proto::v1::Kind;
-use crate::text::{Lexicon, Word};
+use crate::text::{Lexicon, Manner, Word};
 
 /// The stamp of each run of slots that one call created.
 #[derive(Default)]
@@ -64,6 +64,21 @@ pub struct Prose {
     pub speaker: u32,
     /// An entry of `Graph::thread_names`, or `NONE`.
     pub thread: u32,
+    /// Only worked out if it has a speaker.
+    pub manner: Manner,
+}
+
+impl Default for Prose {
+    fn default() -> Self {
+        Self { speaker: NONE, thread: NONE, manner: Manner::default() }
+    }
+}
+
+/// A number of memories, and of their terms.
+#[derive(Default)]
+pub struct Tally {
+    pub count: u32,
+    pub terms: u64,
 }
 
 #[derive(Default)]
@@ -92,6 +107,9 @@ pub struct Graph {
     postings: Lists,
     pub indexed_count: u32,
     pub term_count: u64,
+    /// Of those, the episodes that have a speaker, and how many have a thread.
+    pub spoken: Tally,
+    pub threaded_count: u32,
 
     pub thread_names: Interner,
     /// By thread: its episodes, in order of time and then of slot.

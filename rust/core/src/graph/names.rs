@@ -17,6 +17,7 @@ use crate::text::{Case, Gap, Word, composed, key, scan, without_qualifier};
 const MAX_WORDS: usize = u32::BITS as usize;
 /// Of one text. Later ones are still found as terms.
 const MAX_MENTIONS: usize = 256;
+const MAX_OPENERS: usize = 32;
 const SPAN_LENGTH_BITS: u32 = 10;
 
 #[derive(Default)]
@@ -28,6 +29,10 @@ pub struct Names {
     /// By name, in order of slot. A memory is in at most one of the two.
     pub about: Lists,
     pub mentions: Lists,
+    /// A lone capitalised word that opens a sentence may or may not be a name, so it is kept
+    /// apart: by name the memories that have it, and by `Row::target` a memory's own.
+    pub(super) opened: Lists,
+    openers: Lists,
 }
 
 /// How a memory holds a name.
@@ -92,12 +97,14 @@ impl Names {
     }
 
     /// How many memories hold a name.
+    #[inline]
     pub fn holders(&self, name: u32) -> usize {
         self.about.get(name).len() + self.mentions.get(name).len()
     }
 
     pub(super) fn resident_bytes(&self) -> usize {
-        let lists = self.about.resident_bytes() + self.mentions.resident_bytes();
+        let lists = [&self.about, &self.mentions, &self.opened, &self.openers];
+        let lists: usize = lists.into_iter().map(Lists::resident_bytes).sum();
         self.phrases.resident_bytes() + vec_bytes(&self.lengths) + lists
     }
 }
@@ -138,6 +145,7 @@ impl Graph {
         self.names.words(name).filter_map(|word| self.lexicon.term(word)).collect()
     }
 
+    #[inline]
     pub fn holdings(&self, slot: u32) -> impl Iterator<Item = Holding> + '_ {
         let row = &self.rows[slot as usize];
         let (ends, held): (&[bool], &[u32]) = match self.kind(slot) {
@@ -156,6 +164,7 @@ impl Graph {
     }
 
     /// The concepts that a memory joins or is about.
+    #[inline]
     pub fn concepts_of(&self, slot: u32) -> impl Iterator<Item = u32> + '_ {
         self.holdings(slot).map(|holding| holding.concept).filter(|&concept| concept != NONE)
     }
@@ -282,6 +291,54 @@ impl Graph {
             }
         }
         found
+    }
+
+    pub(super) fn join_openers(&mut self, slot: u32, words: &[Word]) {
+        let list = self.rows[slot as usize].target;
+        for (index, Word { id, token }) in words.iter().enumerate() {
+            let continues = |it: &Word| it.token.case == Case::Upper && it.token.gap == Gap::Space;
+            if token.gap == Gap::Sentence
+                && token.case == Case::Upper
+                && !words.get(index + 1).is_some_and(continues)
+                && self.lexicon.term(*id).is_some()
+                && self.names.openers.get(list).len() < MAX_OPENERS
+            {
+                let name = self.names.learn(&id.to_le_bytes());
+                if !self.names.openers.get(list).contains(&name) {
+                    self.names.openers.push(list, name);
+                    self.names.opened.insert_sorted(name, slot);
+                }
+            }
+        }
+    }
+
+    /// Returns the names whose lists still have the memory.
+    pub(super) fn leave_openers(&mut self, slot: u32) -> Vec<u32> {
+        let names = self.openers(slot).to_vec();
+        self.names.openers.retain(self.rows[slot as usize].target, |_| false);
+        names
+    }
+
+    /// The lone words that open a memory's sentences, as names.
+    pub fn openers(&self, slot: u32) -> &[u32] {
+        // Only prose is flagged so, and this spares a look at the row of all else.
+        if self.has(slot, flag::CASED) {
+            self.names.openers.get(self.rows[slot as usize].target)
+        } else {
+            &[]
+        }
+    }
+
+    /// The memories with a sentence that a name opens, if it is surely a name there too: it is one
+    /// elsewhere, and mostly has its capital. A concept's name is a mention wherever it stands.
+    pub fn opened_by(&self, name: u32) -> &[u32] {
+        let (opened, holders) = (self.names.opened.get(name), || self.names.holders(name));
+        let term = || self.lexicon.term(self.names.words(name).next()?);
+        let is_name = !opened.is_empty()
+            && holders() > 0
+            && term().is_some_and(|it| self.postings(it).len() <= 2 * (opened.len() + holders()))
+            && !self.is_title(name, false);
+        if is_name { opened } else { &[] }
     }
 
     /// Notes that a spelling began or ceased to be a concept's, so that prose which has it must

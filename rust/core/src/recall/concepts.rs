@@ -1,7 +1,7 @@
 //! Ranks the concepts that the best memories hold, and groups them by community.
 
 use super::Switches;
-use super::cue::{ABOUT, Source};
+use super::cue::Source;
 use super::field::Field;
 use super::rank::{FOCUS, Ranking};
 use super::spread::{BACKWARD, FORWARD};
@@ -181,7 +181,7 @@ impl Field<'_> {
                     let place = table.place(concept, None);
                     table.candidates[place].is_named = true;
                     let own = &mut table.row(place)[self.column(index)].0;
-                    *own = own.max(cue.weight * ABOUT * ranking.scale);
+                    *own = own.max(cue.held_value(true) * ranking.scale);
                 }
             }
         }

@@ -1,8 +1,8 @@
 //! A cue, and what it gives each memory that it matches.
 
 use crate::error::{Error, Result};
-use crate::graph::{Graph, Posting};
-use crate::ids::{Id, NONE};
+use crate::graph::{Graph, Posting, Tally, flag};
+use crate::ids::Id;
 use crate::limits;
 use crate::proto::v1::{CueKind, ExternalCue};
 
@@ -10,16 +10,22 @@ use crate::proto::v1::{CueKind, ExternalCue};
 const K1: f32 = 0.9;
 const B: f32 = 0.7;
 /// What a name's cue gives a memory about it, and one that mentions it.
-pub const ABOUT: f32 = 2.0;
+const ABOUT: f32 = 2.0;
 pub const MENTIONS: f32 = 0.3;
 const MAX_EXTERNAL_CUES: usize = 8;
 const MAX_EXTERNAL_IDS: usize = 10_000;
 
+/// What a speaker's name is worth in what someone said: mostly it is a greeting.
+const SPEAKER_AS_WORD: f32 = 0.1;
+/// To a question that names a speaker, all that no one said counts as at most this many memories.
+const UNSPOKEN_MEMORIES: f32 = 200.0;
+/// How many entries of a list are looked at to tell how much of it was spoken.
+const SAMPLE: usize = 2_048;
+
 pub enum Source {
-    Term {
-        term: u32,
-        /// The share of its weight that it has in an episode with a speaker.
-        if_spoken: f32,
+    Terms {
+        /// The question's own term and those that may stand for it, each with its weight.
+        terms: Vec<(u32, f32)>,
         in_modifiers: bool,
     },
     Name {
@@ -29,6 +35,8 @@ pub enum Source {
         concepts: Vec<u32>,
         /// Memories linked to those, in order of slot.
         linked: Vec<(u32, f32)>,
+        /// The weight that its words gave up to it, which each holder gets.
+        words: f32,
     },
     /// In order of slot.
     Given(Vec<(u32, f32)>),
@@ -41,18 +49,77 @@ pub struct Cue {
     pub weight: f32,
     /// How much of the question it stands for, if no term does.
     pub worth: f32,
+    /// It is a speaker's name, or a word of one.
+    pub is_speaker: bool,
 }
 
 pub fn idf(graph: &Graph, holders: usize) -> f32 {
-    let (all, holders) = (graph.indexed_count as f32, holders as f32);
-    (1.0 + (all - holders + 0.5) / (holders + 0.5)).ln()
+    Population::new(graph, false).idf(holders as f32)
+}
+
+/// The memories among which a cue is rare or common. Words that are rare in reference text can be
+/// everywhere in a conversation, so a question about a speaker goes mostly by what was said.
+#[derive(Clone, Copy)]
+pub struct Population {
+    pub size: f32,
+    /// What a memory with no speaker counts as.
+    unspoken: f32,
+}
+
+impl Population {
+    pub fn new(graph: &Graph, names_speaker: bool) -> Self {
+        let others = graph.indexed_count.saturating_sub(graph.spoken.count) as f32;
+        let counted = if names_speaker { others.min(UNSPOKEN_MEMORIES) } else { others };
+        let unspoken = if counted < others { counted / others } else { 1.0 };
+        Self { size: graph.spoken.count as f32 + counted, unspoken }
+    }
+
+    pub fn idf(self, holders: f32) -> f32 {
+        (1.0 + ((self.size - holders).max(0.0) + 0.5) / (holders + 0.5)).ln()
+    }
+
+    pub fn term_idf(self, graph: &Graph, term: u32) -> f32 {
+        self.idf(self.count(graph, graph.postings(term), |posting| Posting(posting).slot()))
+    }
+
+    /// What the memories of a list count as.
+    pub fn count(self, graph: &Graph, list: &[u32], slot: impl Fn(u32) -> u32) -> f32 {
+        if self.unspoken == 1.0 || list.is_empty() {
+            return list.len() as f32;
+        }
+        let sample = list.iter().step_by(list.len().div_ceil(SAMPLE));
+        let each = list.len() as f32 / sample.len() as f32;
+        let spoken = each * sample.filter(|&&it| graph.has(slot(it), flag::SPOKEN)).count() as f32;
+        spoken + (list.len() as f32 - spoken) * self.unspoken
+    }
+}
+
+/// BM25 for one term. Each pair is for memories without a speaker and with one, so that turns are
+/// only long or short beside other turns.
+struct Bm25 {
+    weights: [f32; 2],
+    per_term: [f32; 2],
+    in_modifiers: bool,
+}
+
+impl Bm25 {
+    #[inline]
+    fn value(&self, graph: &Graph, posting: Posting) -> f32 {
+        if posting.in_modifiers() && !self.in_modifiers {
+            return 0.0;
+        }
+        let (count, hot) = (posting.count() as f32, graph.hot[posting.slot() as usize]);
+        let spoken = usize::from(hot.flags & flag::SPOKEN != 0);
+        let saturation = K1 * (1.0 - B) + self.per_term[spoken] * f32::from(hot.length);
+        self.weights[spoken] * count / (count + saturation)
+    }
 }
 
 impl Cue {
     /// How many memories it matches, at most.
     pub fn size(&self, graph: &Graph) -> usize {
         match &self.source {
-            Source::Term { term, .. } => graph.postings(*term).len(),
+            Source::Terms { terms, .. } => terms.iter().map(|it| graph.postings(it.0).len()).sum(),
             Source::Name { names, linked, .. } => {
                 names.iter().map(|&name| graph.names.holders(name)).sum::<usize>() + linked.len()
             }
@@ -70,24 +137,23 @@ impl Cue {
             newest(given, most).iter().for_each(|&(slot, share)| hit(slot, self.weight * share));
         };
         match &self.source {
-            Source::Term { term, .. } => {
-                let mean_length = mean_length(graph);
-                for &posting in newest(graph.postings(*term), most) {
-                    hit(
-                        Posting(posting).slot(),
-                        self.term_value(graph, Posting(posting), mean_length),
-                    );
+            Source::Terms { terms, in_modifiers } => {
+                for &(term, weight) in terms {
+                    let bm25 = self.bm25(graph, weight, *in_modifiers);
+                    for &posting in newest(graph.postings(term), most) {
+                        hit(Posting(posting).slot(), bm25.value(graph, Posting(posting)));
+                    }
                 }
             }
             Source::Name { names, linked, .. } => {
                 given(linked);
                 for &name in names {
-                    for (lists, share) in
-                        [(&graph.names.about, ABOUT), (&graph.names.mentions, MENTIONS)]
+                    for (lists, about) in
+                        [(&graph.names.about, true), (&graph.names.mentions, false)]
                     {
-                        newest(lists.get(name), most)
-                            .iter()
-                            .for_each(|&slot| hit(slot, self.weight * share));
+                        for &slot in newest(lists.get(name), most) {
+                            hit(slot, self.name_value(graph, slot, about));
+                        }
                     }
                 }
             }
@@ -101,28 +167,46 @@ impl Cue {
             given.binary_search_by_key(&slot, |it| it.0).map_or(0.0, |at| given[at].1)
         };
         match &self.source {
-            Source::Term { term, .. } => Posting::find(graph.postings(*term), slot)
-                .map_or(0.0, |posting| self.term_value(graph, posting, mean_length(graph))),
+            Source::Terms { terms, in_modifiers } => {
+                let values = terms.iter().filter_map(|&(term, weight)| {
+                    let posting = Posting::find(graph.postings(term), slot)?;
+                    Some(self.bm25(graph, weight, *in_modifiers).value(graph, posting))
+                });
+                values.fold(0.0, f32::max)
+            }
             Source::Name { names, linked, .. } => {
                 let held = graph.holdings(slot).filter(|holding| names.contains(&holding.name));
-                let shares = held.map(|holding| if holding.about { ABOUT } else { MENTIONS });
-                self.weight * shares.fold(given(linked), f32::max)
+                let values = held.map(|holding| self.name_value(graph, slot, holding.about));
+                values.fold(self.weight * given(linked), f32::max)
             }
             Source::Given(all) => self.weight * given(all),
         }
     }
 
-    #[inline]
-    fn term_value(&self, graph: &Graph, posting: Posting, mean_length: f32) -> f32 {
-        let Source::Term { if_spoken, in_modifiers, .. } = self.source else { return 0.0 };
-        if posting.in_modifiers() && !in_modifiers {
-            return 0.0;
+    fn bm25(&self, graph: &Graph, weight: f32, in_modifiers: bool) -> Bm25 {
+        let per_term = |count: u32, terms: u64| K1 * B * count.max(1) as f32 / terms.max(1) as f32;
+        let Tally { count, terms } = graph.spoken;
+        let if_spoken = if self.is_speaker { SPEAKER_AS_WORD } else { 1.0 };
+        Bm25 {
+            weights: [1.0, if_spoken].map(|share| weight * share * (K1 + 1.0)),
+            per_term: [
+                per_term(graph.indexed_count.saturating_sub(count), graph.term_count - terms),
+                per_term(count, terms),
+            ],
+            in_modifiers,
         }
-        let (count, slot) = (posting.count() as f32, posting.slot());
-        let length = f32::from(graph.hot[slot as usize].length) / mean_length;
-        let is_spoken = if_spoken < 1.0 && graph.prose(slot).is_some_and(|it| it.speaker != NONE);
-        let weight = if is_spoken { self.weight * if_spoken } else { self.weight };
-        weight * count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * length))
+    }
+
+    /// What it gives a memory that is about its name, or that mentions it.
+    pub fn held_value(&self, about: bool) -> f32 {
+        let words = if let Source::Name { words, .. } = self.source { words } else { 0.0 };
+        words + self.weight * if about { ABOUT } else { MENTIONS }
+    }
+
+    #[inline]
+    fn name_value(&self, graph: &Graph, slot: u32, about: bool) -> f32 {
+        let is_greeting = self.is_speaker && !about && graph.has(slot, flag::SPOKEN);
+        self.held_value(about) * if is_greeting { SPEAKER_AS_WORD } else { 1.0 }
     }
 
     /// Its weight is set once the best match by words is known.
@@ -131,7 +215,14 @@ impl Cue {
         let given =
             cue.ids.iter().zip(&cue.weights).filter_map(|(id, &weight)| Some((slot(id)?, weight)));
         let source = Source::Given(by_slot(given.collect()));
-        Self { label: cue.name.clone(), kind: CueKind::External, source, weight: 1.0, worth: 0.0 }
+        Self {
+            label: cue.name.clone(),
+            kind: CueKind::External,
+            source,
+            weight: 1.0,
+            worth: 0.0,
+            is_speaker: false,
+        }
     }
 }
 
@@ -140,10 +231,6 @@ pub fn by_slot(mut shares: Vec<(u32, f32)>) -> Vec<(u32, f32)> {
     shares.sort_unstable_by(|one, other| one.0.cmp(&other.0).then(other.1.total_cmp(&one.1)));
     shares.dedup_by_key(|share| share.0);
     shares
-}
-
-fn mean_length(graph: &Graph) -> f32 {
-    graph.term_count.max(1) as f32 / graph.indexed_count.max(1) as f32
 }
 
 pub fn check_external(cues: &[ExternalCue]) -> Result<()> {

@@ -16,7 +16,7 @@ impl Field<'_> {
         let mut cues: Vec<CueShare> = given
             .map(|(column, value)| self.cue_share(memory.entry, column, value * ranking.scale))
             .collect();
-        let fit = self.fit(memory.slot);
+        let fit = self.fit(memory.entry);
         if fit.date_bonus > 0.0 {
             cues.push(CueShare {
                 cue: self.question.date_label.clone(),
@@ -77,11 +77,19 @@ impl Field<'_> {
     fn step(&self, entry: u32, arrival: Option<Arrival>) -> Step {
         let slot = self.at(entry).slot;
         let via = arrival.map_or(Via::Cue, |arrival| arrival.via);
-        let held = arrival.and_then(|it| self.graph.holdings(slot).find(|own| own.name == it.name));
-        let name = held.map(|holding| match holding.concept {
-            NONE => composed(&self.graph.content(slot).text)[holding.span()].to_owned(),
-            concept => self.graph.concepts.spelling(concept).to_owned(),
-        });
+        let name =
+            arrival.filter(|it| it.name != NONE).and_then(|Arrival { name, from, .. }| {
+                // A name that only opens a sentence is spelled as some memory that holds it does.
+                let mut near =
+                    [slot, self.at(from).slot].into_iter().chain(self.graph.holders(name));
+                near.find_map(|slot| {
+                    let holding = self.graph.holdings(slot).find(|own| own.name == name)?;
+                    Some(match holding.concept {
+                        NONE => composed(&self.graph.content(slot).text)[holding.span()].to_owned(),
+                        concept => self.graph.concepts.spelling(concept).to_owned(),
+                    })
+                })
+            });
         Step {
             id: self.graph.memory_id(slot).to_string(),
             via: via.into(),

@@ -4,8 +4,10 @@ use std::cell::Cell;
 use std::mem::take;
 
 use super::Query;
-use super::cue::{ABOUT, MENTIONS, Source};
+use super::cue::{Cue, Source};
+use super::leaders::{Leaders, Scored};
 use super::question::Question;
+use super::rank::{BOUND, FOCUS};
 use crate::graph::{Graph, Posting, flag};
 use crate::ids::NONE;
 use crate::pool::Map;
@@ -17,17 +19,8 @@ use crate::state::Core;
 const MATCH_BUDGET: usize = 100_000;
 /// Memories that a date alone brings in.
 const DATE_SEEDS: usize = 512;
-/// What lying in the question's period adds, against the best direct match, and then multiplies by.
-const DATE_BONUS: f32 = 0.2;
-const DATE_FACTOR: f32 = 2.0;
-/// For what someone other than the named speaker said.
-const OTHER_SPEAKER: f32 = 1.0 / 1.7;
-/// For a memory of a namesake that the question does not mean.
-const NAMESAKE: f32 = 0.5;
-pub const SUPERSEDED: f32 = 0.3;
 /// The share of what a fact receives that its confidence decides.
 const CONFIDENCE_SHARE: f32 = 0.25;
-const MIN_STRENGTH: f32 = 0.01;
 
 /// A memory that has been reached.
 #[derive(Clone, Copy)]
@@ -43,6 +36,7 @@ pub struct Entry {
     pub raised: u8,
     pub sent: u8,
     admitted: Option<bool>,
+    is_contender: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -61,25 +55,6 @@ pub struct Arrival {
     pub name: u32,
 }
 
-#[derive(Clone, Copy)]
-pub struct Scored {
-    pub entry: u32,
-    pub slot: u32,
-    pub score: f32,
-}
-
-/// What the question's speaker, date and names, and superseding, do to a memory's sum.
-pub struct Fit {
-    pub date_bonus: f32,
-    pub factors: [(&'static str, f32); 4],
-}
-
-impl Fit {
-    pub fn apply(&self, sum: f32) -> f32 {
-        self.factors.iter().fold(sum + self.date_bonus, |score, (_, factor)| score * factor)
-    }
-}
-
 /// Allocations that questions pass on to each other.
 #[derive(Default)]
 struct Scratch {
@@ -88,6 +63,8 @@ struct Scratch {
     entries: Vec<Entry>,
     hits: Vec<Hit>,
     matrix: Vec<f32>,
+    /// The entries that can still be among the best. Empty until that is known.
+    contenders: Vec<u32>,
 }
 
 thread_local! {
@@ -119,6 +96,7 @@ impl Drop for Field<'_> {
         scratch.entries.drain(..).for_each(|entry| scratch.places[entry.slot as usize] = 0);
         scratch.hits.clear();
         scratch.matrix.clear();
+        scratch.contenders.clear();
         SCRATCH.set(scratch);
     }
 }
@@ -144,7 +122,7 @@ impl<'a> Field<'a> {
         };
         let (external, mut own): (Vec<usize>, Vec<usize>) =
             (0..cues.len()).partition(|&cue| cues[cue].kind == CueKind::External);
-        own.sort_by_key(|&cue| cues[cue].size(graph));
+        own.sort_by_cached_key(|&cue| cues[cue].size(graph));
         field.match_cues(&own);
         field.unit = field.best_sum().unwrap_or(1.0);
         for cue in external {
@@ -222,6 +200,7 @@ impl<'a> Field<'a> {
             raised: 0,
             sent: 0,
             admitted: None,
+            is_contender: false,
         });
         places[slot as usize] = entry + 1;
         if !self.probed.is_empty() {
@@ -230,13 +209,21 @@ impl<'a> Field<'a> {
         entry
     }
 
+    /// Reads what `offer` will need of some memories. In one tight loop, the cache misses overlap.
+    pub fn preload(&self, slots: &[u32]) {
+        let read = |&slot: &u32| {
+            self.scratch.places[slot as usize] ^ u32::from(self.graph.hot[slot as usize].flags)
+        };
+        std::hint::black_box(slots.iter().map(read).fold(0, |all, one| all ^ one));
+    }
+
     /// The share of a value that a memory takes.
     #[inline]
     fn gain(&self, slot: u32) -> f32 {
         1.0 - CONFIDENCE_SHARE * (1.0 - self.graph.hot[slot as usize].confidence())
     }
 
-    #[inline]
+    #[inline(always)]
     fn hit(&mut self, slot: u32, cue: usize, value: f32) {
         if value <= 0.0 {
             return;
@@ -262,6 +249,16 @@ impl<'a> Field<'a> {
             .map(|it| (it.cue.into(), it.value))
     }
 
+    /// Whether one of some cues has reached a memory.
+    pub fn has_cue(&self, entry: u32, wanted: impl Fn(&Cue) -> bool) -> bool {
+        let (cues, row) = (&self.question.cues, self.at(entry).row);
+        if row == NONE || self.columns != cues.len() {
+            return self.direct(entry).any(|(cue, _)| wanted(&cues[cue]));
+        }
+        let values = &self.scratch.matrix[row as usize..];
+        cues.iter().zip(values).any(|(cue, &value)| value > 0.0 && wanted(cue))
+    }
+
     pub fn column(&self, cue: usize) -> usize {
         cue.min(self.columns - 1)
     }
@@ -284,39 +281,56 @@ impl<'a> Field<'a> {
         &mut matrix[entry.row as usize..][..self.columns]
     }
 
-    /// Offers a memory a share of some values. Each cue keeps its strongest arrival.
+    /// Offers a memory a share of some values. Each cue keeps its strongest arrival, and
+    /// `of_weaker` of the other. Returns the memory's entry.
     #[inline]
     pub fn offer(
         &mut self,
         slot: u32,
         offered: &[f32],
-        share: f32,
+        (share, of_weaker): (f32, f32),
         stage: u8,
         arrival: impl Fn(usize) -> Arrival,
-    ) {
+    ) -> u32 {
         let (share, entry) = (share * self.gain(slot), self.entry(slot));
-        let mut arrivals = self.arrivals.take();
-        let (mut sum, mut raised) = (0.0, false);
-        for (column, (own, offered)) in self.values(entry).iter_mut().zip(offered).enumerate() {
-            if offered * share > *own {
-                (*own, raised) = (offered * share, true);
-                if let Some(arrivals) = &mut arrivals {
+        if let Some(mut arrivals) = self.arrivals.take() {
+            for (column, (own, offered)) in self.values(entry).iter().zip(offered).enumerate() {
+                if offered * share > *own {
                     arrivals.entry((entry, column)).or_default().push(arrival(column));
                 }
             }
-            sum += *own;
+            self.arrivals = Some(arrivals);
         }
-        self.arrivals = arrivals;
+        let (mut sum, mut raised) = (0.0, false);
+        for (own, offered) in self.values(entry).iter_mut().zip(offered) {
+            let offered = offered * share;
+            let (strong, weak) = if offered > *own { (offered, *own) } else { (*own, offered) };
+            let value = strong + of_weaker * weak;
+            raised |= value > *own;
+            *own = value;
+            sum += value;
+        }
         if raised {
-            let entry = self.at_mut(entry);
-            (entry.sum, entry.raised) = (sum, stage);
+            let Scratch { entries, contenders, .. } = &mut self.scratch;
+            let own = &mut entries[entry as usize];
+            (own.sum, own.raised) = (sum, stage);
+            if !contenders.is_empty() && !std::mem::replace(&mut own.is_contender, true) {
+                contenders.push(entry);
+            }
         }
+        entry
     }
 
-    fn is_shunned(&self, slot: u32) -> bool {
-        let Question { shunned, concepts, .. } = self.question;
-        let holds = |some: &[u32]| self.graph.concepts_of(slot).any(|it| some.contains(&it));
-        !shunned.is_empty() && holds(shunned) && !holds(concepts)
+    /// Stops looking at what cannot overtake a memory with this score unless spreading raises it.
+    pub fn narrow(&mut self, score: f32) {
+        let (bonus, factor) = self.best_fit();
+        let focus = if self.core.focus.is_empty() { 1.0 } else { FOCUS };
+        let least = score * BOUND.0 / (BOUND.1 * focus * factor) - bonus;
+        let Scratch { entries, contenders, .. } = &mut self.scratch;
+        for (entry, index) in entries.iter_mut().zip(0..).filter(|it| it.0.sum >= least) {
+            entry.is_contender = true;
+            contenders.push(index);
+        }
     }
 
     /// Whether a memory may take part at all.
@@ -328,32 +342,6 @@ impl<'a> Field<'a> {
                 && !(self.question.is_name && self.is_shunned(slot))
         });
         *self.at_mut(entry).admitted.insert(admitted)
-    }
-
-    /// Whether a memory is superseded, and that counts against it.
-    pub fn is_outdated(&self, slot: u32) -> bool {
-        self.graph.successor_at(slot, self.query.matcher.as_of).is_some()
-            && self.query.switches.on(Mechanism::Recency)
-    }
-
-    #[inline]
-    pub fn fit(&self, slot: u32) -> Fit {
-        let (graph, question) = (self.graph, self.question);
-        let is_dated = question.period.as_ref().is_some_and(|it| it.contains(graph.time_us(slot)));
-        let is_other = question.speaker.is_some_and(|named| match graph.prose(slot) {
-            Some(prose) if prose.speaker != NONE => prose.speaker != named,
-            _ => graph.holdings(slot).all(|holding| holding.name != named),
-        });
-        let factor = |applies: bool, factor: f32| if applies { factor } else { 1.0 };
-        Fit {
-            date_bonus: if is_dated { DATE_BONUS * self.unit } else { 0.0 },
-            factors: [
-                ("date", factor(is_dated, DATE_FACTOR)),
-                ("speaker", factor(is_other, OTHER_SPEAKER)),
-                ("namesake", factor(self.is_shunned(slot), NAMESAKE)),
-                ("superseded", factor(self.is_outdated(slot), SUPERSEDED)),
-            ],
-        }
     }
 
     fn best_sum(&mut self) -> Option<f32> {
@@ -368,88 +356,70 @@ impl<'a> Field<'a> {
 
     /// The best memories by their fit, best first. A tie goes to the one written first.
     pub fn best(&mut self, count: usize) -> Vec<Scored> {
-        self.best_by(count, 1.0, |_| 1.0)
+        let mut leaders = Leaders::new(count);
+        let (bonus, max_factor) = self.best_fit();
+        self.outdated.clear();
+        for index in 0..self.contender_count() {
+            let entry = self.contender(index);
+            let Entry { slot, sum, .. } = *self.at(entry);
+            if leaders.would_take((sum + bonus) * max_factor, slot) && self.admits(entry) {
+                if self.is_outdated(slot) {
+                    self.outdated.push(entry);
+                }
+                leaders.offer(Scored { entry, slot, score: self.fit(entry).apply(sum) });
+            }
+        }
+        leaders.finish()
     }
 
-    /// The same, times a prior that is at most `max_prior`.
+    /// The same, times a prior that is at most `max_prior`. A prior is costly, so the best by fit
+    /// have theirs worked out first, and then only those that could still pass them.
     pub fn best_by(
         &mut self,
         count: usize,
         max_prior: f32,
         prior: impl Fn(u32) -> f32,
     ) -> Vec<Scored> {
-        // Positive floats sort as their bits do, so one integer holds the score and the tie-break.
-        let key = |score: f32, slot: u32| u64::from(score.to_bits()) << 32 | u64::from(!slot);
-        let best_first = |it: &(u64, u32)| std::cmp::Reverse(it.0);
-        let (bonus, max_factor) = match self.question.period {
-            Some(_) => (DATE_BONUS * self.unit, DATE_FACTOR),
-            None => (0.0, 1.0),
+        let mut leaders = Leaders::new(count);
+        let first = self.best(count);
+        first
+            .iter()
+            .for_each(|it| leaders.offer(Scored { score: it.score * prior(it.slot), ..*it }));
+        let Some(last) = first.last().filter(|_| first.len() == count) else {
+            return leaders.finish();
         };
-        let mut kept: Vec<(u64, u32)> = Vec::with_capacity(2 * count);
-        let mut bar = key(0.0, 0);
-        self.outdated.clear();
-        for entry in 0..if count == 0 { 0 } else { self.len() as u32 } {
+        let (bonus, max_factor) = self.best_fit();
+        for index in 0..self.contender_count() {
+            let entry = self.contender(index);
             let Entry { slot, sum, .. } = *self.at(entry);
-            if key((sum + bonus) * max_factor * max_prior, slot) <= bar || !self.admits(entry) {
-                continue;
-            }
-            if self.is_outdated(slot) {
-                self.outdated.push(entry);
-            }
-            let own = key(self.fit(slot).apply(sum) * prior(slot), slot);
-            if own > bar {
-                kept.push((own, entry));
-                if kept.len() == 2 * count {
-                    bar = kept.select_nth_unstable_by_key(count - 1, best_first).1.0;
-                    kept.truncate(count);
+            if leaders.would_take((sum + bonus) * max_factor * max_prior, slot)
+                && self.admits(entry)
+            {
+                let own = Scored { entry, slot, score: self.fit(entry).apply(sum) };
+                if own.key() < last.key() && leaders.would_take(own.score * max_prior, slot) {
+                    leaders.offer(Scored { score: own.score * prior(slot), ..own });
                 }
             }
         }
-        kept.sort_unstable_by_key(best_first);
-        let scored = |(key, entry): (u64, u32)| Scored {
-            entry,
-            slot: !(key as u32),
-            score: f32::from_bits((key >> 32) as u32),
-        };
-        kept.into_iter().take(count).map(scored).collect()
+        leaders.finish()
     }
 
-    /// What turns a score into one that compares across questions: the best memory gets the share
-    /// of the question that it matches.
-    pub fn scale(&mut self) -> f32 {
-        let cues = &self.question.cues;
-        let given =
-            self.query.request.cues.iter().map(|cue| cue.strength as f32).fold(0.0, f32::max);
-        let Some(&Scored { entry, slot, score }) = self.best(1).first() else {
-            let named = cues.iter().filter(|cue| matches!(cue.source, Source::Name { .. }));
-            let (worth, weight) =
-                named.fold((0.0, 0.0), |it, cue| (it.0 + cue.worth, f32::max(it.1, cue.weight)));
-            return (worth / self.question.worth).clamp(MIN_STRENGTH, 1.0) / (weight * ABOUT);
-        };
-        let values: Vec<(usize, f32)> = if self.columns == cues.len() {
-            self.values(entry).iter().copied().enumerate().collect()
-        } else {
-            self.direct(entry).collect()
-        };
-        let matched = values.into_iter().map(|(cue, value)| match cues[cue].kind {
-            CueKind::Term => value,
-            _ => cues[cue].worth * (value / (cues[cue].weight * MENTIONS)).min(1.0),
-        });
-        // A date that a memory lies in counts as one rare word.
-        let date =
-            if self.fit(slot).date_bonus > 0.0 { super::cue::idf(self.graph, 1) } else { 0.0 };
-        let strength =
-            (matched.sum::<f32>() + date) / (self.question.worth + date).max(f32::MIN_POSITIVE);
-        let unmarked = if self.is_outdated(slot) { score / SUPERSEDED } else { score };
-        strength.max(given).clamp(MIN_STRENGTH, 1.0) / unmarked
+    fn contender_count(&self) -> usize {
+        if self.scratch.contenders.is_empty() { self.len() } else { self.scratch.contenders.len() }
+    }
+
+    #[inline]
+    fn contender(&self, index: usize) -> u32 {
+        self.scratch.contenders.get(index).copied().unwrap_or(index as u32)
     }
 
     /// Whether a memory is a fact whose modifiers have a word of the question.
     pub fn is_event_edge(&self, slot: u32) -> bool {
-        let matches = |source: &Source| match *source {
-            Source::Term { term, in_modifiers: true, .. } => {
-                Posting::find(self.graph.postings(term), slot).is_some_and(Posting::in_modifiers)
-            }
+        let in_modifiers = |&(term, _): &(u32, f32)| {
+            Posting::find(self.graph.postings(term), slot).is_some_and(Posting::in_modifiers)
+        };
+        let matches = |source: &Source| match source {
+            Source::Terms { terms, in_modifiers: true } => terms.iter().any(in_modifiers),
             _ => false,
         };
         self.graph.kind(slot) == Kind::Fact

@@ -1,17 +1,22 @@
 //! Recall: each cue of a question spreads on its own, and the cues are summed.
 //!
-//! `question` finds the cues, `field` matches them, `spread` passes them along links, `rank` adds
-//! the priors, `concepts` ranks the names that the best memories hold, and `explain` says why.
+//! `reader` and `question` find the cues, `field` matches them, `spread` passes them along links,
+//! `fit` and `rank` weigh the sums, `concepts` ranks the names that the best memories hold, and
+//! `explain` says why. docs/recall.md gives the reasons for the constants.
 
 mod concepts;
 mod cue;
 mod dates;
 mod explain;
 mod field;
+mod fit;
+mod leaders;
 mod learn;
 mod question;
 mod rank;
+mod reader;
 mod spread;
+mod strength;
 
 use self::field::Field;
 use self::learn::Use;

@@ -1,6 +1,7 @@
 //! The priors: what recency, use, gravity, dormancy, the focus and feedback do to a score.
 
-use super::field::{Field, Scored};
+use super::field::Field;
+use super::leaders::Scored;
 use crate::calls::focus_key;
 use crate::ids::Node;
 use crate::lessons;
@@ -13,7 +14,7 @@ const USE: f32 = 0.08;
 const GRAVITY: f32 = 0.02;
 const DORMANCY: f32 = 0.07;
 /// Together they settle near ties, and never bury a clearly better match.
-const BOUND: (f32, f32) = (0.88, 1.08);
+pub const BOUND: (f32, f32) = (0.88, 1.08);
 pub const FOCUS: f32 = 1.3;
 /// A memory that was taught this very question scores this much more than the best other.
 const TAUGHT: f32 = 1.1;
@@ -84,7 +85,7 @@ impl Field<'_> {
                 continue;
             }
             let place = memories.iter().position(|it| it.slot == slot).unwrap_or_else(|| {
-                let score = self.fit(slot).apply(self.at(entry).sum)
+                let score = self.fit(entry).apply(self.at(entry).sum)
                     * priors(core, query, &focus, slot).factor();
                 memories.push(ranked(Scored { entry, slot, score }));
                 memories.len() - 1
