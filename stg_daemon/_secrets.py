@@ -57,5 +57,5 @@ def read_first_token(settings: Settings, home: Path, environment: Mapping[str, s
 def _read(setting: str, path: Path) -> bytes:
     try:
         return path.read_bytes()
-    except OSError as error:
-        raise InvalidArgumentError(f"{setting}: {path}: {error.strerror}") from None
+    except (OSError, ValueError) as error:
+        raise InvalidArgumentError(f"{setting}: {error}") from None

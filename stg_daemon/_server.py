@@ -71,6 +71,8 @@ class _Server:
         on_signal(signal.SIGHUP, self._hangup.set)
         await self._apply(self.daemon.settings)
         await self.listeners.open_unix()
+        if _load_settings(self.daemon.home) != self.daemon.settings:
+            self._hangup.set()  # `stg config set` came just now, and found no daemon to tell.
         self._announce("serving")
         self._nursery.start_soon(self._notifier.feed_watchdog)
         self._nursery.start_soon(self._reload_on_hangup)

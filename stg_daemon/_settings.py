@@ -2,6 +2,7 @@
 
 import functools
 import ipaddress
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -197,8 +198,9 @@ def variables(environment: Mapping[str, str]) -> dict[str, str]:
 
 def file_path(name: str, home: Path, environment: Mapping[str, str]) -> Path:
     """Returns the file that a setting means: a relative name is a credential, or in the home."""
-    path, credentials = Path(name).expanduser(), environment.get("CREDENTIALS_DIRECTORY")
-    return credentials / path if credentials and (credentials / path).exists() else home / path
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (the method raises for an unknown user)
+    folder = environment.get("CREDENTIALS_DIRECTORY")
+    return folder / path if folder and (folder / path).exists() else home / path
 
 
 def split_address(address: str) -> tuple[str, int]:

@@ -1,3 +1,4 @@
+import asyncio
 import random
 import resource
 import sqlite3
@@ -22,6 +23,7 @@ from stg_api import (
     items,
     v1,
 )
+from stg_client import AsyncClient
 from stg_engine import STGEngine
 
 WRITERS = 32
@@ -269,3 +271,25 @@ def test_one_damaged_agent_costs_neither_its_old_backups_nor_the_others(
 
 def test_a_backup_stays_out_of_the_home(served, stg):
     assert "inside STG_HOME" in stg("backup", served.home / "copy.stg", status=1)
+
+
+def test_a_backup_that_the_library_has_changed_still_restores(served, name, tmp_path):
+    served.agent(name).remember("From the daemon.")
+    served.agent(name).save(tmp_path / "a.stg")
+    with STGEngine.open(tmp_path / "a.stg") as engine:
+        engine.remember("From the library.")
+    served.agent(name).restore(tmp_path / "a.stg")
+    assert texts(served.agent(name)) == ["From the daemon.", "From the library."]
+
+
+def test_the_asyncio_client_restores_with_a_token(served, name, tmp_path):
+    async def restore():
+        secret = served.client.create_token("admin", agents=name).secret
+        async with AsyncClient(served.address, secret) as client:
+            await client.agent(name).restore(tmp_path / "a.stg")
+
+    engine = STGEngine()
+    engine.remember("Saved.")
+    engine.save(tmp_path / "a.stg")
+    asyncio.run(restore())
+    assert texts(served.agent(name)) == ["Saved."]

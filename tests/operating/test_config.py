@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import time
@@ -9,8 +10,9 @@ import pytest
 
 from command_line import STG, run
 from daemons import DaemonProcess
-from stg_api import InvalidArgumentError, OverloadedError
+from stg_api import FailedPreconditionError, InvalidArgumentError, OverloadedError
 from stg_daemon import _config, _settings
+from stg_daemon._home import Home
 
 COMMENTED = """\
 # Tuned for the small machine.
@@ -157,6 +159,24 @@ def test_a_failed_reload_keeps_the_old_settings(stg, home, daemon):
 def test_set_says_when_the_daemons_variable_outweighs_it(stg, home):
     with DaemonProcess(home, mailbox_calls=5):
         assert "STG_MAILBOX_CALLS outweighs" in stg("config", "set", "mailbox_calls", "6")
+
+
+def test_skill_settings_come_from_the_file_alone(stg, home, monkeypatch):
+    monkeypatch.setenv("STG_SKILL_ENABLED", "true")
+    stg("config", "set", "skill.roots", "/a b,/c", "skill.interpreters.python3.11", "/bin/py")
+    skill = _settings.load(home, os.environ).skill
+    assert (skill.enabled, skill.roots) == (False, ("/a b", "/c"))
+    assert stg("config", "get", "skill.interpreters.python3.11") == "/bin/py\n"
+    assert "skill.roots" in stg("config", "set", "skill.roots", "relative", status=1)
+    stg("config", "unset", "skill.interpreters.python3.11")
+    stg("config", "get", "skill.interpreters.python3.11", status=1)
+
+
+def test_no_daemon_starts_on_another_users_home(home, monkeypatch):
+    (home / "agents").mkdir(parents=True)
+    monkeypatch.setattr(os, "geteuid", lambda: (home / "agents").stat().st_uid + 1)
+    with pytest.raises(FailedPreconditionError, match="as that user"), Home(home).claimed():
+        pass
 
 
 def test_a_bad_file_stops_the_start(file):
