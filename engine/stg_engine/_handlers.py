@@ -73,7 +73,7 @@ _CORE_CALLS = (
     *("Recall", "BatchRecall", "Search", "GetContext"),
     *("Reinforce", "Select", "LearnPath", "Coactivate", "Stimulate"),
     *("Tick", "Dream", "Prune", "Purge"),
-    *("GetMemory", "ListMemories", "GetNode", "ListConcepts", "ListAliases"),
+    *("GetMemory", "ListMemories", "GetNode", "BatchGetNodes", "ListConcepts", "ListAliases"),
     *("FindPaths", "GetHistory", "ListConflicts", "GetGraph", "GetStats"),
     *("GetSettings", "Configure", "RunJob", "GetSchedule"),
     *("SkillServiceList", "SkillServiceGet", "SkillServiceConfigure", "SkillServiceHistory"),

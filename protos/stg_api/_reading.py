@@ -185,6 +185,7 @@ class Reading(Transport):
         """Returns the fields of `stg.v1.GetStatsResponse`, and stg-engine's other keys."""
         response = self.call(v1.GetStatsRequest(), v1.GetStatsResponse)
         stats = {name: getattr(response, name) for name in response.DESCRIPTOR.fields_by_name}
+        del stats["change_time"]  # The dict holds only what JSON can.
         # stg-engine counts kinds of record that do not exist here.
         absent = ["virtual_edge_count", "active_tensions", "total_tensions"]
         absent += ["belief_evolutions", "snapshots"]

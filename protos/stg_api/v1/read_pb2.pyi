@@ -83,6 +83,22 @@ class GetNodeResponse(_message.Message):
     revision: int
     def __init__(self, nodes: _Optional[_Iterable[_Union[Node, _Mapping]]] = ..., revision: _Optional[int] = ...) -> None: ...
 
+class BatchGetNodesRequest(_message.Message):
+    __slots__ = ("ids", "outgoing_limit")
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    OUTGOING_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    outgoing_limit: int
+    def __init__(self, ids: _Optional[_Iterable[str]] = ..., outgoing_limit: _Optional[int] = ...) -> None: ...
+
+class BatchGetNodesResponse(_message.Message):
+    __slots__ = ("nodes", "revision")
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    nodes: _containers.RepeatedCompositeFieldContainer[Node]
+    revision: int
+    def __init__(self, nodes: _Optional[_Iterable[_Union[Node, _Mapping]]] = ..., revision: _Optional[int] = ...) -> None: ...
+
 class Node(_message.Message):
     __slots__ = ("concept", "outgoing", "incoming", "episodes", "links")
     CONCEPT_FIELD_NUMBER: _ClassVar[int]
@@ -251,7 +267,7 @@ class GetStatsRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetStatsResponse(_message.Message):
-    __slots__ = ("node_count", "edge_count", "fact_count", "episode_count", "concept_count", "state_count", "link_count", "alias_count", "thread_count", "superseded_count", "dormant_count", "pinned_count", "lesson_count", "community_count", "psi", "max_tension", "graph_density", "tick", "revision", "incarnation", "resident_bytes")
+    __slots__ = ("node_count", "edge_count", "fact_count", "episode_count", "concept_count", "state_count", "link_count", "alias_count", "thread_count", "superseded_count", "dormant_count", "pinned_count", "lesson_count", "community_count", "psi", "max_tension", "graph_density", "tick", "revision", "incarnation", "resident_bytes", "change_time")
     NODE_COUNT_FIELD_NUMBER: _ClassVar[int]
     EDGE_COUNT_FIELD_NUMBER: _ClassVar[int]
     FACT_COUNT_FIELD_NUMBER: _ClassVar[int]
@@ -273,6 +289,7 @@ class GetStatsResponse(_message.Message):
     REVISION_FIELD_NUMBER: _ClassVar[int]
     INCARNATION_FIELD_NUMBER: _ClassVar[int]
     RESIDENT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    CHANGE_TIME_FIELD_NUMBER: _ClassVar[int]
     node_count: int
     edge_count: int
     fact_count: int
@@ -294,7 +311,8 @@ class GetStatsResponse(_message.Message):
     revision: int
     incarnation: str
     resident_bytes: int
-    def __init__(self, node_count: _Optional[int] = ..., edge_count: _Optional[int] = ..., fact_count: _Optional[int] = ..., episode_count: _Optional[int] = ..., concept_count: _Optional[int] = ..., state_count: _Optional[int] = ..., link_count: _Optional[int] = ..., alias_count: _Optional[int] = ..., thread_count: _Optional[int] = ..., superseded_count: _Optional[int] = ..., dormant_count: _Optional[int] = ..., pinned_count: _Optional[int] = ..., lesson_count: _Optional[int] = ..., community_count: _Optional[int] = ..., psi: _Optional[float] = ..., max_tension: _Optional[float] = ..., graph_density: _Optional[float] = ..., tick: _Optional[int] = ..., revision: _Optional[int] = ..., incarnation: _Optional[str] = ..., resident_bytes: _Optional[int] = ...) -> None: ...
+    change_time: _timestamp_pb2.Timestamp
+    def __init__(self, node_count: _Optional[int] = ..., edge_count: _Optional[int] = ..., fact_count: _Optional[int] = ..., episode_count: _Optional[int] = ..., concept_count: _Optional[int] = ..., state_count: _Optional[int] = ..., link_count: _Optional[int] = ..., alias_count: _Optional[int] = ..., thread_count: _Optional[int] = ..., superseded_count: _Optional[int] = ..., dormant_count: _Optional[int] = ..., pinned_count: _Optional[int] = ..., lesson_count: _Optional[int] = ..., community_count: _Optional[int] = ..., psi: _Optional[float] = ..., max_tension: _Optional[float] = ..., graph_density: _Optional[float] = ..., tick: _Optional[int] = ..., revision: _Optional[int] = ..., incarnation: _Optional[str] = ..., resident_bytes: _Optional[int] = ..., change_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class GetGraphRequest(_message.Message):
     __slots__ = ("filter", "page_size", "page_token")

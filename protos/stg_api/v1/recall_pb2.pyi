@@ -119,7 +119,7 @@ class ExternalCue(_message.Message):
     def __init__(self, name: _Optional[str] = ..., ids: _Optional[_Iterable[str]] = ..., weights: _Optional[_Iterable[float]] = ..., strength: _Optional[float] = ...) -> None: ...
 
 class RecallResponse(_message.Message):
-    __slots__ = ("memories", "concepts", "communities", "revision", "truncated", "seed_count", "activated_count")
+    __slots__ = ("memories", "concepts", "communities", "revision", "truncated", "seed_count", "activated_count", "concept_count")
     MEMORIES_FIELD_NUMBER: _ClassVar[int]
     CONCEPTS_FIELD_NUMBER: _ClassVar[int]
     COMMUNITIES_FIELD_NUMBER: _ClassVar[int]
@@ -127,6 +127,7 @@ class RecallResponse(_message.Message):
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
     SEED_COUNT_FIELD_NUMBER: _ClassVar[int]
     ACTIVATED_COUNT_FIELD_NUMBER: _ClassVar[int]
+    CONCEPT_COUNT_FIELD_NUMBER: _ClassVar[int]
     memories: _containers.RepeatedCompositeFieldContainer[_resources_pb2.MemoryItem]
     concepts: _containers.RepeatedCompositeFieldContainer[_resources_pb2.RankedConcept]
     communities: _containers.RepeatedCompositeFieldContainer[_resources_pb2.Community]
@@ -134,7 +135,8 @@ class RecallResponse(_message.Message):
     truncated: bool
     seed_count: int
     activated_count: int
-    def __init__(self, memories: _Optional[_Iterable[_Union[_resources_pb2.MemoryItem, _Mapping]]] = ..., concepts: _Optional[_Iterable[_Union[_resources_pb2.RankedConcept, _Mapping]]] = ..., communities: _Optional[_Iterable[_Union[_resources_pb2.Community, _Mapping]]] = ..., revision: _Optional[int] = ..., truncated: _Optional[bool] = ..., seed_count: _Optional[int] = ..., activated_count: _Optional[int] = ...) -> None: ...
+    concept_count: int
+    def __init__(self, memories: _Optional[_Iterable[_Union[_resources_pb2.MemoryItem, _Mapping]]] = ..., concepts: _Optional[_Iterable[_Union[_resources_pb2.RankedConcept, _Mapping]]] = ..., communities: _Optional[_Iterable[_Union[_resources_pb2.Community, _Mapping]]] = ..., revision: _Optional[int] = ..., truncated: _Optional[bool] = ..., seed_count: _Optional[int] = ..., activated_count: _Optional[int] = ..., concept_count: _Optional[int] = ...) -> None: ...
 
 class BatchRecallRequest(_message.Message):
     __slots__ = ("requests",)

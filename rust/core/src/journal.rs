@@ -81,6 +81,7 @@ impl Core {
     pub(crate) fn seal_anyway(&mut self, call: &str) -> u64 {
         self.settle();
         self.meta.revision += 1;
+        self.meta.changed_us = Some(self.meta.clock_us);
         self.store(Table::Meta, 0);
         self.journal.log.push(LogEntry {
             revision: self.meta.revision,

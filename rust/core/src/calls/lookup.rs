@@ -1,4 +1,4 @@
-//! Reads of one memory, one concept, or one memory's history.
+//! Reads of one memory, concepts, or one memory's history.
 
 use std::collections::BTreeSet;
 
@@ -8,6 +8,10 @@ use crate::ids::{self, NONE};
 use crate::proto::v1::*;
 use crate::state::Core;
 use crate::{limits, time};
+
+/// Concepts in a batch, and facts for each. The call runs on the daemon's loop, so it stays short.
+const BATCH_NODES: usize = 200;
+const BATCH_FACTS: u32 = 100;
 
 impl Core {
     fn holder_of(&self, key: &str) -> Result<u32> {
@@ -28,20 +32,19 @@ impl Core {
         Ok(GetMemoryResponse { memory: Some(memory), revision: self.meta.revision })
     }
 
+    /// The last of some memories to be written, oldest first.
+    fn newest(&self, slots: impl Iterator<Item = u32>, limit: usize) -> Vec<MemoryItem> {
+        let mut slots: Vec<u32> = slots.take_while(|_| limit > 0).collect();
+        slots.sort_unstable();
+        slots[slots.len().saturating_sub(limit)..].iter().map(|&it| self.item(it, None)).collect()
+    }
+
     pub fn get_node(&self, request: GetNodeRequest) -> Result<GetNodeResponse> {
         let limit = limits::count("limit", request.limit, 50, limits::RESULTS)?;
         let graph = &self.graph;
-        let newest = |slots: &mut dyn Iterator<Item = u32>| {
-            let mut slots: Vec<u32> = slots.take_while(|_| limit > 0).collect();
-            slots.sort_unstable();
-            slots[slots.len().saturating_sub(limit)..]
-                .iter()
-                .map(|&it| self.item(it, None))
-                .collect()
-        };
         let nodes = self.concepts(&request.name)?.into_iter().map(|concept| {
             let (node, name) = (ids::Node::Concept(concept), graph.concepts.name(concept));
-            let mut episodes = graph.holders(name).filter(|&slot| {
+            let episodes = graph.holders(name).filter(|&slot| {
                 let mut holdings = graph.holdings(slot).filter(|it| it.name == name);
                 graph.kind(slot) == Kind::Episode
                     && holdings.any(|it| [concept, NONE].contains(&it.concept))
@@ -56,13 +59,25 @@ impl Core {
             });
             Node {
                 concept: Some(self.concept(concept)),
-                outgoing: newest(&mut graph.outgoing(concept)),
-                incoming: newest(&mut graph.incoming(concept)),
-                episodes: newest(&mut episodes),
+                outgoing: self.newest(graph.outgoing(concept), limit),
+                incoming: self.newest(graph.incoming(concept), limit),
+                episodes: self.newest(episodes, limit),
                 links: links.collect(),
             }
         });
         Ok(GetNodeResponse { nodes: nodes.collect(), revision: self.meta.revision })
+    }
+
+    pub fn batch_get_nodes(&self, request: BatchGetNodesRequest) -> Result<BatchGetNodesResponse> {
+        limits::at_most("ids", request.ids.len(), BATCH_NODES, "entries")?;
+        let limit = limits::count("outgoing_limit", Some(request.outgoing_limit), 0, BATCH_FACTS)?;
+        let find = |id: &String| self.graph.node(ids::Id::parse(id)?)?.concept();
+        let nodes = request.ids.iter().filter_map(find).map(|concept| Node {
+            concept: Some(self.concept(concept)),
+            outgoing: self.newest(self.graph.outgoing(concept), limit),
+            ..Node::default()
+        });
+        Ok(BatchGetNodesResponse { nodes: nodes.collect(), revision: self.meta.revision })
     }
 
     pub fn get_history(&self, request: GetHistoryRequest) -> Result<GetHistoryResponse> {

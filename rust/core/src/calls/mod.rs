@@ -68,6 +68,7 @@ impl Core {
             "GetMemory" => get_memory,
             "ListMemories" => list_memories,
             "GetNode" => get_node,
+            "BatchGetNodes" => batch_get_nodes,
             "ListConcepts" => list_concepts,
             "ListAliases" => list_aliases,
             "FindPaths" => find_paths,

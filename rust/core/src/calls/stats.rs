@@ -7,6 +7,7 @@ use crate::ids::NONE;
 use crate::pool::Set;
 use crate::proto::v1::*;
 use crate::state::Core;
+use crate::time;
 
 /// A fact is confident from here up.
 const CONFIDENT: f64 = 0.8;
@@ -75,6 +76,7 @@ impl Core {
             revision: self.meta.revision,
             incarnation: self.meta.incarnation.clone(),
             resident_bytes: self.resident_bytes() as u64,
+            change_time: self.meta.changed_us.and_then(time::to_proto),
         })
     }
 }

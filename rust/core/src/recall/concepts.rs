@@ -66,10 +66,11 @@ impl Table {
 }
 
 impl Field<'_> {
-    pub fn rank_concepts(&mut self, ranking: &Ranking) -> Vec<RankedName> {
+    /// The best concepts, and how many there were before the limit.
+    pub fn rank_concepts(&mut self, ranking: &Ranking) -> (Vec<RankedName>, u32) {
         let (core, query) = (self.core, self.query);
         if query.concept_limit == 0 {
-            return Vec::new();
+            return (Vec::new(), 0);
         }
         let mut table = self.gather(ranking);
         let factors = |candidate: &Candidate| {
@@ -94,6 +95,7 @@ impl Field<'_> {
         let mut best: Vec<(f32, usize)> = scores.zip(0..).filter(passes).collect();
         best.sort_unstable_by(|one, other| other.0.total_cmp(&one.0).then(one.1.cmp(&other.1)));
 
+        let count = best.len() as u32;
         let best = best.into_iter().take(query.concept_limit).map(|(score, place)| {
             let explanation = query.request.explain.then(|| {
                 let row = table.row(place).to_vec();
@@ -130,7 +132,7 @@ impl Field<'_> {
             };
             RankedName { concept: candidate.concept, shown }
         });
-        best.collect()
+        (best.collect(), count)
     }
 
     /// For each cue, a concept takes the strongest value among the memories that hold it.

@@ -162,7 +162,7 @@ impl Core {
         let seed_count = field.len() as u32;
         field.spread(waves);
         let ranking = field.rank();
-        let concepts = field.rank_concepts(&ranking);
+        let (concepts, concept_count) = field.rank_concepts(&ranking);
 
         let passing =
             ranking.memories.iter().take_while(|it| f64::from(it.score) >= query.request.min_score);
@@ -184,6 +184,7 @@ impl Core {
             truncated: field.truncated,
             seed_count,
             activated_count: field.len() as u32,
+            concept_count,
         };
         (response, used)
     }
