@@ -1,0 +1,20 @@
+"""Says what to install when an optional part lacks its libraries."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class MissingExtraError(ImportError):
+    """A library of one of the distribution's extras is not installed."""
+
+
+@contextmanager
+def needing_extra(extra: str, user: str) -> Iterator[None]:
+    """Wraps the imports that only the extra makes possible."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{user} needs the `{extra}` extra ({error}). "
+            f"Install it with: pip install 'stg-daemon[{extra}]'"
+        ) from error
