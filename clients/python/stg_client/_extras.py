@@ -2,10 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import metadata
 
 
 class MissingExtraError(ImportError):
     """A library of one of the distribution's extras is not installed."""
+
+
+def distribution() -> metadata.Distribution:
+    """Returns what this package was installed with: the daemon, or the client alone."""
+    try:
+        return metadata.distribution("stg-daemon")
+    except metadata.PackageNotFoundError:
+        return metadata.distribution("stg-client")
 
 
 @contextmanager
@@ -16,5 +25,5 @@ def needing_extra(extra: str, user: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"{user} needs the `{extra}` extra ({error}). "
-            f"Install it with: pip install 'stg-daemon[{extra}]'"
+            f"Install it with: pip install '{distribution().name}[{extra}]'"
         ) from error

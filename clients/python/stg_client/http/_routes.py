@@ -1,7 +1,6 @@
 """The endpoints. Each asks the daemon afresh, with calls that leave no trace."""
 
 import time
-from importlib.metadata import version
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
@@ -9,10 +8,11 @@ from pydantic_core import to_json
 
 from stg_api import qualified, v1
 from stg_client import RemoteMemory
+from stg_client._extras import distribution
 from stg_client.http import _shapes as shapes
 from stg_client.http._views import Edges, metadata, ranked_memory
 
-VERSION = version("stg-daemon")
+VERSION = distribution().version
 
 _NAME: dict[str, Any] = {
     "min_length": 1,
