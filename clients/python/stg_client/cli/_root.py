@@ -46,6 +46,7 @@ COMMANDS: dict[str, dict[str, list[str]]] = {
         "_skills": ["use", "skill"],
     },
     "Connect": {
+        "_mcp": ["mcp"],
         "_guide": ["guide", "completion"],
     },
     "Operate": {
