@@ -45,6 +45,7 @@ lint: build
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml stg_engine._native
 	cargo fmt --check
 	cargo clippy --quiet --all-targets -- -D warnings
 	$(BIN)/buf lint protos
@@ -52,6 +53,7 @@ lint: build
 	$(BIN)/python scripts/generate.py --check
 	$(BIN)/python scripts/generate_asyncio.py --check
 	$(BIN)/python scripts/cli_reference.py --check
+	$(BIN)/python scripts/api_reference.py --check
 	$(BIN)/python scripts/settings_reference.py --check
 
 format: .venv/installed
@@ -65,9 +67,10 @@ generate: .venv/installed
 	$(BIN)/python scripts/generate.py
 	$(BIN)/python scripts/generate_asyncio.py
 
-# After a change to a command or a setting.
+# After a change to a command or a call.or a setting.
 docs: build
 	$(BIN)/python scripts/cli_reference.py
+	$(BIN)/python scripts/api_reference.py
 	$(BIN)/python scripts/settings_reference.py
 
 # After a change to the dependencies in pyproject.toml.
