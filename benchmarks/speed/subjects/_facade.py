@@ -1,6 +1,6 @@
 """Our work, through the facade that the library and the client share."""
 
-from stg_api import Memory, items
+from stg_api import Memory
 
 
 class Facade:
@@ -10,7 +10,7 @@ class Facade:
         return self.memory.ingest_stl(text)
 
     def ingest_sentences(self, sentences: list[str]) -> int:
-        return len(self.memory.write(map(items.episode, sentences)).results)
+        return len(self.memory.remember_all(sentences))
 
     def propagate(self, name: str) -> list[str]:
         return self.memory.propagate(name)
