@@ -24,7 +24,7 @@ var File_stg_v1_memory_proto protoreflect.FileDescriptor
 
 const file_stg_v1_memory_proto_rawDesc = "" +
 	"\n" +
-	"\x13stg/v1/memory.proto\x12\x06stg.v1\x1a\x12stg/v1/learn.proto\x1a\x14stg/v1/options.proto\x1a\x11stg/v1/read.proto\x1a\x13stg/v1/recall.proto\x1a\x12stg/v1/write.proto2\xa4\x12\n" +
+	"\x13stg/v1/memory.proto\x12\x06stg.v1\x1a\x12stg/v1/learn.proto\x1a\x14stg/v1/options.proto\x1a\x11stg/v1/read.proto\x1a\x13stg/v1/recall.proto\x1a\x12stg/v1/write.proto2\xfa\x12\n" +
 	"\rMemoryService\x12>\n" +
 	"\x05Write\x12\x14.stg.v1.WriteRequest\x1a\x15.stg.v1.WriteResponse\"\b\xea\xe0\x18\x04\b\x02\x10\x01\x12>\n" +
 	"\x05Merge\x12\x14.stg.v1.MergeRequest\x1a\x15.stg.v1.MergeResponse\"\b\xea\xe0\x18\x04\b\x02\x10\x01\x128\n" +
@@ -54,7 +54,8 @@ const file_stg_v1_memory_proto_rawDesc = "" +
 	"\xea\xe0\x18\x06\b\x02\x10\x01\x18\x01\x12H\n" +
 	"\tGetMemory\x12\x18.stg.v1.GetMemoryRequest\x1a\x19.stg.v1.GetMemoryResponse\"\x06\xea\xe0\x18\x02\b\x01\x12S\n" +
 	"\fListMemories\x12\x1b.stg.v1.ListMemoriesRequest\x1a\x1c.stg.v1.ListMemoriesResponse\"\b\xea\xe0\x18\x04\b\x01\x18\x01\x12B\n" +
-	"\aGetNode\x12\x16.stg.v1.GetNodeRequest\x1a\x17.stg.v1.GetNodeResponse\"\x06\xea\xe0\x18\x02\b\x01\x12S\n" +
+	"\aGetNode\x12\x16.stg.v1.GetNodeRequest\x1a\x17.stg.v1.GetNodeResponse\"\x06\xea\xe0\x18\x02\b\x01\x12T\n" +
+	"\rBatchGetNodes\x12\x1c.stg.v1.BatchGetNodesRequest\x1a\x1d.stg.v1.BatchGetNodesResponse\"\x06\xea\xe0\x18\x02\b\x01\x12S\n" +
 	"\fListConcepts\x12\x1b.stg.v1.ListConceptsRequest\x1a\x1c.stg.v1.ListConceptsResponse\"\b\xea\xe0\x18\x04\b\x01\x18\x01\x12P\n" +
 	"\vListAliases\x12\x1a.stg.v1.ListAliasesRequest\x1a\x1b.stg.v1.ListAliasesResponse\"\b\xea\xe0\x18\x04\b\x01\x18\x01\x12J\n" +
 	"\tFindPaths\x12\x18.stg.v1.FindPathsRequest\x1a\x19.stg.v1.FindPathsResponse\"\b\xea\xe0\x18\x04\b\x01\x18\x01\x12K\n" +
@@ -92,47 +93,49 @@ var file_stg_v1_memory_proto_goTypes = []any{
 	(*GetMemoryRequest)(nil),      // 20: stg.v1.GetMemoryRequest
 	(*ListMemoriesRequest)(nil),   // 21: stg.v1.ListMemoriesRequest
 	(*GetNodeRequest)(nil),        // 22: stg.v1.GetNodeRequest
-	(*ListConceptsRequest)(nil),   // 23: stg.v1.ListConceptsRequest
-	(*ListAliasesRequest)(nil),    // 24: stg.v1.ListAliasesRequest
-	(*FindPathsRequest)(nil),      // 25: stg.v1.FindPathsRequest
-	(*GetHistoryRequest)(nil),     // 26: stg.v1.GetHistoryRequest
-	(*ListConflictsRequest)(nil),  // 27: stg.v1.ListConflictsRequest
-	(*GetGraphRequest)(nil),       // 28: stg.v1.GetGraphRequest
-	(*AnalyzeRequest)(nil),        // 29: stg.v1.AnalyzeRequest
-	(*GetStatsRequest)(nil),       // 30: stg.v1.GetStatsRequest
-	(*WatchRequest)(nil),          // 31: stg.v1.WatchRequest
-	(*WriteResponse)(nil),         // 32: stg.v1.WriteResponse
-	(*MergeResponse)(nil),         // 33: stg.v1.MergeResponse
-	(*PinResponse)(nil),           // 34: stg.v1.PinResponse
-	(*AddAliasResponse)(nil),      // 35: stg.v1.AddAliasResponse
-	(*RemoveAliasResponse)(nil),   // 36: stg.v1.RemoveAliasResponse
-	(*ForgetResponse)(nil),        // 37: stg.v1.ForgetResponse
-	(*RecallResponse)(nil),        // 38: stg.v1.RecallResponse
-	(*BatchRecallResponse)(nil),   // 39: stg.v1.BatchRecallResponse
-	(*PropagateResponse)(nil),     // 40: stg.v1.PropagateResponse
-	(*SearchResponse)(nil),        // 41: stg.v1.SearchResponse
-	(*GetContextResponse)(nil),    // 42: stg.v1.GetContextResponse
-	(*ReinforceResponse)(nil),     // 43: stg.v1.ReinforceResponse
-	(*SelectResponse)(nil),        // 44: stg.v1.SelectResponse
-	(*LearnPathResponse)(nil),     // 45: stg.v1.LearnPathResponse
-	(*CoactivateResponse)(nil),    // 46: stg.v1.CoactivateResponse
-	(*StimulateResponse)(nil),     // 47: stg.v1.StimulateResponse
-	(*TickResponse)(nil),          // 48: stg.v1.TickResponse
-	(*DreamResponse)(nil),         // 49: stg.v1.DreamResponse
-	(*PruneResponse)(nil),         // 50: stg.v1.PruneResponse
-	(*PurgeResponse)(nil),         // 51: stg.v1.PurgeResponse
-	(*GetMemoryResponse)(nil),     // 52: stg.v1.GetMemoryResponse
-	(*ListMemoriesResponse)(nil),  // 53: stg.v1.ListMemoriesResponse
-	(*GetNodeResponse)(nil),       // 54: stg.v1.GetNodeResponse
-	(*ListConceptsResponse)(nil),  // 55: stg.v1.ListConceptsResponse
-	(*ListAliasesResponse)(nil),   // 56: stg.v1.ListAliasesResponse
-	(*FindPathsResponse)(nil),     // 57: stg.v1.FindPathsResponse
-	(*GetHistoryResponse)(nil),    // 58: stg.v1.GetHistoryResponse
-	(*ListConflictsResponse)(nil), // 59: stg.v1.ListConflictsResponse
-	(*GetGraphResponse)(nil),      // 60: stg.v1.GetGraphResponse
-	(*AnalyzeResponse)(nil),       // 61: stg.v1.AnalyzeResponse
-	(*GetStatsResponse)(nil),      // 62: stg.v1.GetStatsResponse
-	(*WatchResponse)(nil),         // 63: stg.v1.WatchResponse
+	(*BatchGetNodesRequest)(nil),  // 23: stg.v1.BatchGetNodesRequest
+	(*ListConceptsRequest)(nil),   // 24: stg.v1.ListConceptsRequest
+	(*ListAliasesRequest)(nil),    // 25: stg.v1.ListAliasesRequest
+	(*FindPathsRequest)(nil),      // 26: stg.v1.FindPathsRequest
+	(*GetHistoryRequest)(nil),     // 27: stg.v1.GetHistoryRequest
+	(*ListConflictsRequest)(nil),  // 28: stg.v1.ListConflictsRequest
+	(*GetGraphRequest)(nil),       // 29: stg.v1.GetGraphRequest
+	(*AnalyzeRequest)(nil),        // 30: stg.v1.AnalyzeRequest
+	(*GetStatsRequest)(nil),       // 31: stg.v1.GetStatsRequest
+	(*WatchRequest)(nil),          // 32: stg.v1.WatchRequest
+	(*WriteResponse)(nil),         // 33: stg.v1.WriteResponse
+	(*MergeResponse)(nil),         // 34: stg.v1.MergeResponse
+	(*PinResponse)(nil),           // 35: stg.v1.PinResponse
+	(*AddAliasResponse)(nil),      // 36: stg.v1.AddAliasResponse
+	(*RemoveAliasResponse)(nil),   // 37: stg.v1.RemoveAliasResponse
+	(*ForgetResponse)(nil),        // 38: stg.v1.ForgetResponse
+	(*RecallResponse)(nil),        // 39: stg.v1.RecallResponse
+	(*BatchRecallResponse)(nil),   // 40: stg.v1.BatchRecallResponse
+	(*PropagateResponse)(nil),     // 41: stg.v1.PropagateResponse
+	(*SearchResponse)(nil),        // 42: stg.v1.SearchResponse
+	(*GetContextResponse)(nil),    // 43: stg.v1.GetContextResponse
+	(*ReinforceResponse)(nil),     // 44: stg.v1.ReinforceResponse
+	(*SelectResponse)(nil),        // 45: stg.v1.SelectResponse
+	(*LearnPathResponse)(nil),     // 46: stg.v1.LearnPathResponse
+	(*CoactivateResponse)(nil),    // 47: stg.v1.CoactivateResponse
+	(*StimulateResponse)(nil),     // 48: stg.v1.StimulateResponse
+	(*TickResponse)(nil),          // 49: stg.v1.TickResponse
+	(*DreamResponse)(nil),         // 50: stg.v1.DreamResponse
+	(*PruneResponse)(nil),         // 51: stg.v1.PruneResponse
+	(*PurgeResponse)(nil),         // 52: stg.v1.PurgeResponse
+	(*GetMemoryResponse)(nil),     // 53: stg.v1.GetMemoryResponse
+	(*ListMemoriesResponse)(nil),  // 54: stg.v1.ListMemoriesResponse
+	(*GetNodeResponse)(nil),       // 55: stg.v1.GetNodeResponse
+	(*BatchGetNodesResponse)(nil), // 56: stg.v1.BatchGetNodesResponse
+	(*ListConceptsResponse)(nil),  // 57: stg.v1.ListConceptsResponse
+	(*ListAliasesResponse)(nil),   // 58: stg.v1.ListAliasesResponse
+	(*FindPathsResponse)(nil),     // 59: stg.v1.FindPathsResponse
+	(*GetHistoryResponse)(nil),    // 60: stg.v1.GetHistoryResponse
+	(*ListConflictsResponse)(nil), // 61: stg.v1.ListConflictsResponse
+	(*GetGraphResponse)(nil),      // 62: stg.v1.GetGraphResponse
+	(*AnalyzeResponse)(nil),       // 63: stg.v1.AnalyzeResponse
+	(*GetStatsResponse)(nil),      // 64: stg.v1.GetStatsResponse
+	(*WatchResponse)(nil),         // 65: stg.v1.WatchResponse
 }
 var file_stg_v1_memory_proto_depIdxs = []int32{
 	0,  // 0: stg.v1.MemoryService.Write:input_type -> stg.v1.WriteRequest
@@ -158,49 +161,51 @@ var file_stg_v1_memory_proto_depIdxs = []int32{
 	20, // 20: stg.v1.MemoryService.GetMemory:input_type -> stg.v1.GetMemoryRequest
 	21, // 21: stg.v1.MemoryService.ListMemories:input_type -> stg.v1.ListMemoriesRequest
 	22, // 22: stg.v1.MemoryService.GetNode:input_type -> stg.v1.GetNodeRequest
-	23, // 23: stg.v1.MemoryService.ListConcepts:input_type -> stg.v1.ListConceptsRequest
-	24, // 24: stg.v1.MemoryService.ListAliases:input_type -> stg.v1.ListAliasesRequest
-	25, // 25: stg.v1.MemoryService.FindPaths:input_type -> stg.v1.FindPathsRequest
-	26, // 26: stg.v1.MemoryService.GetHistory:input_type -> stg.v1.GetHistoryRequest
-	27, // 27: stg.v1.MemoryService.ListConflicts:input_type -> stg.v1.ListConflictsRequest
-	28, // 28: stg.v1.MemoryService.GetGraph:input_type -> stg.v1.GetGraphRequest
-	29, // 29: stg.v1.MemoryService.Analyze:input_type -> stg.v1.AnalyzeRequest
-	30, // 30: stg.v1.MemoryService.GetStats:input_type -> stg.v1.GetStatsRequest
-	31, // 31: stg.v1.MemoryService.Watch:input_type -> stg.v1.WatchRequest
-	32, // 32: stg.v1.MemoryService.Write:output_type -> stg.v1.WriteResponse
-	33, // 33: stg.v1.MemoryService.Merge:output_type -> stg.v1.MergeResponse
-	34, // 34: stg.v1.MemoryService.Pin:output_type -> stg.v1.PinResponse
-	35, // 35: stg.v1.MemoryService.AddAlias:output_type -> stg.v1.AddAliasResponse
-	36, // 36: stg.v1.MemoryService.RemoveAlias:output_type -> stg.v1.RemoveAliasResponse
-	37, // 37: stg.v1.MemoryService.Forget:output_type -> stg.v1.ForgetResponse
-	38, // 38: stg.v1.MemoryService.Recall:output_type -> stg.v1.RecallResponse
-	39, // 39: stg.v1.MemoryService.BatchRecall:output_type -> stg.v1.BatchRecallResponse
-	40, // 40: stg.v1.MemoryService.Propagate:output_type -> stg.v1.PropagateResponse
-	41, // 41: stg.v1.MemoryService.Search:output_type -> stg.v1.SearchResponse
-	42, // 42: stg.v1.MemoryService.GetContext:output_type -> stg.v1.GetContextResponse
-	43, // 43: stg.v1.MemoryService.Reinforce:output_type -> stg.v1.ReinforceResponse
-	44, // 44: stg.v1.MemoryService.Select:output_type -> stg.v1.SelectResponse
-	45, // 45: stg.v1.MemoryService.LearnPath:output_type -> stg.v1.LearnPathResponse
-	46, // 46: stg.v1.MemoryService.Coactivate:output_type -> stg.v1.CoactivateResponse
-	47, // 47: stg.v1.MemoryService.Stimulate:output_type -> stg.v1.StimulateResponse
-	48, // 48: stg.v1.MemoryService.Tick:output_type -> stg.v1.TickResponse
-	49, // 49: stg.v1.MemoryService.Dream:output_type -> stg.v1.DreamResponse
-	50, // 50: stg.v1.MemoryService.Prune:output_type -> stg.v1.PruneResponse
-	51, // 51: stg.v1.MemoryService.Purge:output_type -> stg.v1.PurgeResponse
-	52, // 52: stg.v1.MemoryService.GetMemory:output_type -> stg.v1.GetMemoryResponse
-	53, // 53: stg.v1.MemoryService.ListMemories:output_type -> stg.v1.ListMemoriesResponse
-	54, // 54: stg.v1.MemoryService.GetNode:output_type -> stg.v1.GetNodeResponse
-	55, // 55: stg.v1.MemoryService.ListConcepts:output_type -> stg.v1.ListConceptsResponse
-	56, // 56: stg.v1.MemoryService.ListAliases:output_type -> stg.v1.ListAliasesResponse
-	57, // 57: stg.v1.MemoryService.FindPaths:output_type -> stg.v1.FindPathsResponse
-	58, // 58: stg.v1.MemoryService.GetHistory:output_type -> stg.v1.GetHistoryResponse
-	59, // 59: stg.v1.MemoryService.ListConflicts:output_type -> stg.v1.ListConflictsResponse
-	60, // 60: stg.v1.MemoryService.GetGraph:output_type -> stg.v1.GetGraphResponse
-	61, // 61: stg.v1.MemoryService.Analyze:output_type -> stg.v1.AnalyzeResponse
-	62, // 62: stg.v1.MemoryService.GetStats:output_type -> stg.v1.GetStatsResponse
-	63, // 63: stg.v1.MemoryService.Watch:output_type -> stg.v1.WatchResponse
-	32, // [32:64] is the sub-list for method output_type
-	0,  // [0:32] is the sub-list for method input_type
+	23, // 23: stg.v1.MemoryService.BatchGetNodes:input_type -> stg.v1.BatchGetNodesRequest
+	24, // 24: stg.v1.MemoryService.ListConcepts:input_type -> stg.v1.ListConceptsRequest
+	25, // 25: stg.v1.MemoryService.ListAliases:input_type -> stg.v1.ListAliasesRequest
+	26, // 26: stg.v1.MemoryService.FindPaths:input_type -> stg.v1.FindPathsRequest
+	27, // 27: stg.v1.MemoryService.GetHistory:input_type -> stg.v1.GetHistoryRequest
+	28, // 28: stg.v1.MemoryService.ListConflicts:input_type -> stg.v1.ListConflictsRequest
+	29, // 29: stg.v1.MemoryService.GetGraph:input_type -> stg.v1.GetGraphRequest
+	30, // 30: stg.v1.MemoryService.Analyze:input_type -> stg.v1.AnalyzeRequest
+	31, // 31: stg.v1.MemoryService.GetStats:input_type -> stg.v1.GetStatsRequest
+	32, // 32: stg.v1.MemoryService.Watch:input_type -> stg.v1.WatchRequest
+	33, // 33: stg.v1.MemoryService.Write:output_type -> stg.v1.WriteResponse
+	34, // 34: stg.v1.MemoryService.Merge:output_type -> stg.v1.MergeResponse
+	35, // 35: stg.v1.MemoryService.Pin:output_type -> stg.v1.PinResponse
+	36, // 36: stg.v1.MemoryService.AddAlias:output_type -> stg.v1.AddAliasResponse
+	37, // 37: stg.v1.MemoryService.RemoveAlias:output_type -> stg.v1.RemoveAliasResponse
+	38, // 38: stg.v1.MemoryService.Forget:output_type -> stg.v1.ForgetResponse
+	39, // 39: stg.v1.MemoryService.Recall:output_type -> stg.v1.RecallResponse
+	40, // 40: stg.v1.MemoryService.BatchRecall:output_type -> stg.v1.BatchRecallResponse
+	41, // 41: stg.v1.MemoryService.Propagate:output_type -> stg.v1.PropagateResponse
+	42, // 42: stg.v1.MemoryService.Search:output_type -> stg.v1.SearchResponse
+	43, // 43: stg.v1.MemoryService.GetContext:output_type -> stg.v1.GetContextResponse
+	44, // 44: stg.v1.MemoryService.Reinforce:output_type -> stg.v1.ReinforceResponse
+	45, // 45: stg.v1.MemoryService.Select:output_type -> stg.v1.SelectResponse
+	46, // 46: stg.v1.MemoryService.LearnPath:output_type -> stg.v1.LearnPathResponse
+	47, // 47: stg.v1.MemoryService.Coactivate:output_type -> stg.v1.CoactivateResponse
+	48, // 48: stg.v1.MemoryService.Stimulate:output_type -> stg.v1.StimulateResponse
+	49, // 49: stg.v1.MemoryService.Tick:output_type -> stg.v1.TickResponse
+	50, // 50: stg.v1.MemoryService.Dream:output_type -> stg.v1.DreamResponse
+	51, // 51: stg.v1.MemoryService.Prune:output_type -> stg.v1.PruneResponse
+	52, // 52: stg.v1.MemoryService.Purge:output_type -> stg.v1.PurgeResponse
+	53, // 53: stg.v1.MemoryService.GetMemory:output_type -> stg.v1.GetMemoryResponse
+	54, // 54: stg.v1.MemoryService.ListMemories:output_type -> stg.v1.ListMemoriesResponse
+	55, // 55: stg.v1.MemoryService.GetNode:output_type -> stg.v1.GetNodeResponse
+	56, // 56: stg.v1.MemoryService.BatchGetNodes:output_type -> stg.v1.BatchGetNodesResponse
+	57, // 57: stg.v1.MemoryService.ListConcepts:output_type -> stg.v1.ListConceptsResponse
+	58, // 58: stg.v1.MemoryService.ListAliases:output_type -> stg.v1.ListAliasesResponse
+	59, // 59: stg.v1.MemoryService.FindPaths:output_type -> stg.v1.FindPathsResponse
+	60, // 60: stg.v1.MemoryService.GetHistory:output_type -> stg.v1.GetHistoryResponse
+	61, // 61: stg.v1.MemoryService.ListConflicts:output_type -> stg.v1.ListConflictsResponse
+	62, // 62: stg.v1.MemoryService.GetGraph:output_type -> stg.v1.GetGraphResponse
+	63, // 63: stg.v1.MemoryService.Analyze:output_type -> stg.v1.AnalyzeResponse
+	64, // 64: stg.v1.MemoryService.GetStats:output_type -> stg.v1.GetStatsResponse
+	65, // 65: stg.v1.MemoryService.Watch:output_type -> stg.v1.WatchResponse
+	33, // [33:66] is the sub-list for method output_type
+	0,  // [0:33] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name

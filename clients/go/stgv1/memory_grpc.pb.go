@@ -42,6 +42,7 @@ const (
 	MemoryService_GetMemory_FullMethodName     = "/stg.v1.MemoryService/GetMemory"
 	MemoryService_ListMemories_FullMethodName  = "/stg.v1.MemoryService/ListMemories"
 	MemoryService_GetNode_FullMethodName       = "/stg.v1.MemoryService/GetNode"
+	MemoryService_BatchGetNodes_FullMethodName = "/stg.v1.MemoryService/BatchGetNodes"
 	MemoryService_ListConcepts_FullMethodName  = "/stg.v1.MemoryService/ListConcepts"
 	MemoryService_ListAliases_FullMethodName   = "/stg.v1.MemoryService/ListAliases"
 	MemoryService_FindPaths_FullMethodName     = "/stg.v1.MemoryService/FindPaths"
@@ -110,6 +111,8 @@ type MemoryServiceClient interface {
 	ListMemories(ctx context.Context, in *ListMemoriesRequest, opts ...grpc.CallOption) (*ListMemoriesResponse, error)
 	// Reads a concept with its facts, episodes and links.
 	GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*GetNodeResponse, error)
+	// Reads many concepts at once, each with the facts that start at it.
+	BatchGetNodes(ctx context.Context, in *BatchGetNodesRequest, opts ...grpc.CallOption) (*BatchGetNodesResponse, error)
 	// Pages through concepts, by name, namespace or attribute.
 	ListConcepts(ctx context.Context, in *ListConceptsRequest, opts ...grpc.CallOption) (*ListConceptsResponse, error)
 	// Pages through aliases.
@@ -379,6 +382,16 @@ func (c *memoryServiceClient) GetNode(ctx context.Context, in *GetNodeRequest, o
 	return out, nil
 }
 
+func (c *memoryServiceClient) BatchGetNodes(ctx context.Context, in *BatchGetNodesRequest, opts ...grpc.CallOption) (*BatchGetNodesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(BatchGetNodesResponse)
+	err := c.cc.Invoke(ctx, MemoryService_BatchGetNodes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *memoryServiceClient) ListConcepts(ctx context.Context, in *ListConceptsRequest, opts ...grpc.CallOption) (*ListConceptsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListConceptsResponse)
@@ -535,6 +548,8 @@ type MemoryServiceServer interface {
 	ListMemories(context.Context, *ListMemoriesRequest) (*ListMemoriesResponse, error)
 	// Reads a concept with its facts, episodes and links.
 	GetNode(context.Context, *GetNodeRequest) (*GetNodeResponse, error)
+	// Reads many concepts at once, each with the facts that start at it.
+	BatchGetNodes(context.Context, *BatchGetNodesRequest) (*BatchGetNodesResponse, error)
 	// Pages through concepts, by name, namespace or attribute.
 	ListConcepts(context.Context, *ListConceptsRequest) (*ListConceptsResponse, error)
 	// Pages through aliases.
@@ -633,6 +648,9 @@ func (UnimplementedMemoryServiceServer) ListMemories(context.Context, *ListMemor
 }
 func (UnimplementedMemoryServiceServer) GetNode(context.Context, *GetNodeRequest) (*GetNodeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetNode not implemented")
+}
+func (UnimplementedMemoryServiceServer) BatchGetNodes(context.Context, *BatchGetNodesRequest) (*BatchGetNodesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method BatchGetNodes not implemented")
 }
 func (UnimplementedMemoryServiceServer) ListConcepts(context.Context, *ListConceptsRequest) (*ListConceptsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListConcepts not implemented")
@@ -1089,6 +1107,24 @@ func _MemoryService_GetNode_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MemoryService_BatchGetNodes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BatchGetNodesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).BatchGetNodes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_BatchGetNodes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).BatchGetNodes(ctx, req.(*BatchGetNodesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MemoryService_ListConcepts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListConceptsRequest)
 	if err := dec(in); err != nil {
@@ -1338,6 +1374,10 @@ var MemoryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetNode",
 			Handler:    _MemoryService_GetNode_Handler,
+		},
+		{
+			MethodName: "BatchGetNodes",
+			Handler:    _MemoryService_BatchGetNodes_Handler,
 		},
 		{
 			MethodName: "ListConcepts",

@@ -476,6 +476,113 @@ func (x *GetNodeResponse) GetRevision() uint64 {
 	return 0
 }
 
+type BatchGetNodesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Of concepts, up to 200. Those that no longer exist are left out.
+	Ids []string `protobuf:"bytes,1,rep,name=ids,proto3" json:"ids,omitempty"`
+	// The most outgoing facts of each, up to 100.
+	OutgoingLimit uint32 `protobuf:"varint,2,opt,name=outgoing_limit,json=outgoingLimit,proto3" json:"outgoing_limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchGetNodesRequest) Reset() {
+	*x = BatchGetNodesRequest{}
+	mi := &file_stg_v1_read_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchGetNodesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchGetNodesRequest) ProtoMessage() {}
+
+func (x *BatchGetNodesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stg_v1_read_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchGetNodesRequest.ProtoReflect.Descriptor instead.
+func (*BatchGetNodesRequest) Descriptor() ([]byte, []int) {
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *BatchGetNodesRequest) GetIds() []string {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
+func (x *BatchGetNodesRequest) GetOutgoingLimit() uint32 {
+	if x != nil {
+		return x.OutgoingLimit
+	}
+	return 0
+}
+
+type BatchGetNodesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the order asked. Only `concept` and `outgoing` are set.
+	Nodes         []*Node `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	Revision      uint64  `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchGetNodesResponse) Reset() {
+	*x = BatchGetNodesResponse{}
+	mi := &file_stg_v1_read_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchGetNodesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchGetNodesResponse) ProtoMessage() {}
+
+func (x *BatchGetNodesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stg_v1_read_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchGetNodesResponse.ProtoReflect.Descriptor instead.
+func (*BatchGetNodesResponse) Descriptor() ([]byte, []int) {
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *BatchGetNodesResponse) GetNodes() []*Node {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *BatchGetNodesResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
 // A concept and its surroundings. Lists hold the newest entries, oldest first.
 type Node struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -491,7 +598,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_stg_v1_read_proto_msgTypes[6]
+	mi := &file_stg_v1_read_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -503,7 +610,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[6]
+	mi := &file_stg_v1_read_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -516,7 +623,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{6}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Node) GetConcept() *Concept {
@@ -571,7 +678,7 @@ type ListConceptsRequest struct {
 
 func (x *ListConceptsRequest) Reset() {
 	*x = ListConceptsRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[7]
+	mi := &file_stg_v1_read_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +690,7 @@ func (x *ListConceptsRequest) String() string {
 func (*ListConceptsRequest) ProtoMessage() {}
 
 func (x *ListConceptsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[7]
+	mi := &file_stg_v1_read_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +703,7 @@ func (x *ListConceptsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConceptsRequest.ProtoReflect.Descriptor instead.
 func (*ListConceptsRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{7}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListConceptsRequest) GetContains() string {
@@ -655,7 +762,7 @@ type ListConceptsResponse struct {
 
 func (x *ListConceptsResponse) Reset() {
 	*x = ListConceptsResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[8]
+	mi := &file_stg_v1_read_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -667,7 +774,7 @@ func (x *ListConceptsResponse) String() string {
 func (*ListConceptsResponse) ProtoMessage() {}
 
 func (x *ListConceptsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[8]
+	mi := &file_stg_v1_read_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -680,7 +787,7 @@ func (x *ListConceptsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConceptsResponse.ProtoReflect.Descriptor instead.
 func (*ListConceptsResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{8}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListConceptsResponse) GetConcepts() []*Concept {
@@ -729,7 +836,7 @@ type ListAliasesRequest struct {
 
 func (x *ListAliasesRequest) Reset() {
 	*x = ListAliasesRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[9]
+	mi := &file_stg_v1_read_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -741,7 +848,7 @@ func (x *ListAliasesRequest) String() string {
 func (*ListAliasesRequest) ProtoMessage() {}
 
 func (x *ListAliasesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[9]
+	mi := &file_stg_v1_read_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -754,7 +861,7 @@ func (x *ListAliasesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAliasesRequest.ProtoReflect.Descriptor instead.
 func (*ListAliasesRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{9}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListAliasesRequest) GetPageSize() uint32 {
@@ -781,7 +888,7 @@ type ListAliasesResponse struct {
 
 func (x *ListAliasesResponse) Reset() {
 	*x = ListAliasesResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[10]
+	mi := &file_stg_v1_read_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -793,7 +900,7 @@ func (x *ListAliasesResponse) String() string {
 func (*ListAliasesResponse) ProtoMessage() {}
 
 func (x *ListAliasesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[10]
+	mi := &file_stg_v1_read_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -806,7 +913,7 @@ func (x *ListAliasesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAliasesResponse.ProtoReflect.Descriptor instead.
 func (*ListAliasesResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{10}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListAliasesResponse) GetAliases() []*Alias {
@@ -833,7 +940,7 @@ type Alias struct {
 
 func (x *Alias) Reset() {
 	*x = Alias{}
-	mi := &file_stg_v1_read_proto_msgTypes[11]
+	mi := &file_stg_v1_read_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -845,7 +952,7 @@ func (x *Alias) String() string {
 func (*Alias) ProtoMessage() {}
 
 func (x *Alias) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[11]
+	mi := &file_stg_v1_read_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -858,7 +965,7 @@ func (x *Alias) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alias.ProtoReflect.Descriptor instead.
 func (*Alias) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{11}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Alias) GetAlias() string {
@@ -895,7 +1002,7 @@ type FindPathsRequest struct {
 
 func (x *FindPathsRequest) Reset() {
 	*x = FindPathsRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[12]
+	mi := &file_stg_v1_read_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -907,7 +1014,7 @@ func (x *FindPathsRequest) String() string {
 func (*FindPathsRequest) ProtoMessage() {}
 
 func (x *FindPathsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[12]
+	mi := &file_stg_v1_read_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -920,7 +1027,7 @@ func (x *FindPathsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindPathsRequest.ProtoReflect.Descriptor instead.
 func (*FindPathsRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{12}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *FindPathsRequest) GetSource() string {
@@ -992,7 +1099,7 @@ type FindPathsResponse struct {
 
 func (x *FindPathsResponse) Reset() {
 	*x = FindPathsResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[13]
+	mi := &file_stg_v1_read_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1004,7 +1111,7 @@ func (x *FindPathsResponse) String() string {
 func (*FindPathsResponse) ProtoMessage() {}
 
 func (x *FindPathsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[13]
+	mi := &file_stg_v1_read_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1017,7 +1124,7 @@ func (x *FindPathsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindPathsResponse.ProtoReflect.Descriptor instead.
 func (*FindPathsResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{13}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *FindPathsResponse) GetPaths() []*Path {
@@ -1055,7 +1162,7 @@ type Path struct {
 
 func (x *Path) Reset() {
 	*x = Path{}
-	mi := &file_stg_v1_read_proto_msgTypes[14]
+	mi := &file_stg_v1_read_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1067,7 +1174,7 @@ func (x *Path) String() string {
 func (*Path) ProtoMessage() {}
 
 func (x *Path) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[14]
+	mi := &file_stg_v1_read_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1080,7 +1187,7 @@ func (x *Path) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Path.ProtoReflect.Descriptor instead.
 func (*Path) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{14}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Path) GetConcepts() []*ConceptName {
@@ -1124,7 +1231,7 @@ type GetHistoryRequest struct {
 
 func (x *GetHistoryRequest) Reset() {
 	*x = GetHistoryRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[15]
+	mi := &file_stg_v1_read_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1136,7 +1243,7 @@ func (x *GetHistoryRequest) String() string {
 func (*GetHistoryRequest) ProtoMessage() {}
 
 func (x *GetHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[15]
+	mi := &file_stg_v1_read_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1149,7 +1256,7 @@ func (x *GetHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHistoryRequest.ProtoReflect.Descriptor instead.
 func (*GetHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{15}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *GetHistoryRequest) GetBy() isGetHistoryRequest_By {
@@ -1205,7 +1312,7 @@ type GetHistoryResponse struct {
 
 func (x *GetHistoryResponse) Reset() {
 	*x = GetHistoryResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[16]
+	mi := &file_stg_v1_read_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1324,7 @@ func (x *GetHistoryResponse) String() string {
 func (*GetHistoryResponse) ProtoMessage() {}
 
 func (x *GetHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[16]
+	mi := &file_stg_v1_read_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1337,7 @@ func (x *GetHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHistoryResponse.ProtoReflect.Descriptor instead.
 func (*GetHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{16}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GetHistoryResponse) GetMemories() []*MemoryItem {
@@ -1266,7 +1373,7 @@ type ListConflictsRequest struct {
 
 func (x *ListConflictsRequest) Reset() {
 	*x = ListConflictsRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[17]
+	mi := &file_stg_v1_read_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1278,7 +1385,7 @@ func (x *ListConflictsRequest) String() string {
 func (*ListConflictsRequest) ProtoMessage() {}
 
 func (x *ListConflictsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[17]
+	mi := &file_stg_v1_read_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1291,7 +1398,7 @@ func (x *ListConflictsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConflictsRequest.ProtoReflect.Descriptor instead.
 func (*ListConflictsRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{17}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListConflictsRequest) GetFilter() *Filter {
@@ -1326,7 +1433,7 @@ type ListConflictsResponse struct {
 
 func (x *ListConflictsResponse) Reset() {
 	*x = ListConflictsResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[18]
+	mi := &file_stg_v1_read_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1338,7 +1445,7 @@ func (x *ListConflictsResponse) String() string {
 func (*ListConflictsResponse) ProtoMessage() {}
 
 func (x *ListConflictsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[18]
+	mi := &file_stg_v1_read_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1351,7 +1458,7 @@ func (x *ListConflictsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConflictsResponse.ProtoReflect.Descriptor instead.
 func (*ListConflictsResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{18}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListConflictsResponse) GetConflicts() []*Conflict {
@@ -1388,7 +1495,7 @@ type Conflict struct {
 
 func (x *Conflict) Reset() {
 	*x = Conflict{}
-	mi := &file_stg_v1_read_proto_msgTypes[19]
+	mi := &file_stg_v1_read_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1400,7 +1507,7 @@ func (x *Conflict) String() string {
 func (*Conflict) ProtoMessage() {}
 
 func (x *Conflict) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[19]
+	mi := &file_stg_v1_read_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1413,7 +1520,7 @@ func (x *Conflict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conflict.ProtoReflect.Descriptor instead.
 func (*Conflict) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{19}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Conflict) GetField() string {
@@ -1438,7 +1545,7 @@ type GetStatsRequest struct {
 
 func (x *GetStatsRequest) Reset() {
 	*x = GetStatsRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[20]
+	mi := &file_stg_v1_read_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1450,7 +1557,7 @@ func (x *GetStatsRequest) String() string {
 func (*GetStatsRequest) ProtoMessage() {}
 
 func (x *GetStatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[20]
+	mi := &file_stg_v1_read_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1463,7 +1570,7 @@ func (x *GetStatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatsRequest.ProtoReflect.Descriptor instead.
 func (*GetStatsRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{20}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{22}
 }
 
 type GetStatsResponse struct {
@@ -1495,13 +1602,15 @@ type GetStatsResponse struct {
 	Incarnation  string  `protobuf:"bytes,20,opt,name=incarnation,proto3" json:"incarnation,omitempty"`
 	// The size of the resident graph and indexes.
 	ResidentBytes uint64 `protobuf:"varint,21,opt,name=resident_bytes,json=residentBytes,proto3" json:"resident_bytes,omitempty"`
+	// When `revision` was made. Unset before the first write.
+	ChangeTime    *timestamppb.Timestamp `protobuf:"bytes,30,opt,name=change_time,json=changeTime,proto3" json:"change_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetStatsResponse) Reset() {
 	*x = GetStatsResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[21]
+	mi := &file_stg_v1_read_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1513,7 +1622,7 @@ func (x *GetStatsResponse) String() string {
 func (*GetStatsResponse) ProtoMessage() {}
 
 func (x *GetStatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[21]
+	mi := &file_stg_v1_read_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1526,7 +1635,7 @@ func (x *GetStatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatsResponse.ProtoReflect.Descriptor instead.
 func (*GetStatsResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{21}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GetStatsResponse) GetNodeCount() uint32 {
@@ -1676,6 +1785,13 @@ func (x *GetStatsResponse) GetResidentBytes() uint64 {
 	return 0
 }
 
+func (x *GetStatsResponse) GetChangeTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ChangeTime
+	}
+	return nil
+}
+
 type GetGraphRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Only the facts that match.
@@ -1689,7 +1805,7 @@ type GetGraphRequest struct {
 
 func (x *GetGraphRequest) Reset() {
 	*x = GetGraphRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[22]
+	mi := &file_stg_v1_read_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1701,7 +1817,7 @@ func (x *GetGraphRequest) String() string {
 func (*GetGraphRequest) ProtoMessage() {}
 
 func (x *GetGraphRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[22]
+	mi := &file_stg_v1_read_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1714,7 +1830,7 @@ func (x *GetGraphRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetGraphRequest.ProtoReflect.Descriptor instead.
 func (*GetGraphRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{22}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetGraphRequest) GetFilter() *Filter {
@@ -1754,7 +1870,7 @@ type GetGraphResponse struct {
 
 func (x *GetGraphResponse) Reset() {
 	*x = GetGraphResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[23]
+	mi := &file_stg_v1_read_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1766,7 +1882,7 @@ func (x *GetGraphResponse) String() string {
 func (*GetGraphResponse) ProtoMessage() {}
 
 func (x *GetGraphResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[23]
+	mi := &file_stg_v1_read_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1779,7 +1895,7 @@ func (x *GetGraphResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetGraphResponse.ProtoReflect.Descriptor instead.
 func (*GetGraphResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{23}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetGraphResponse) GetConcepts() []*ConceptName {
@@ -1836,7 +1952,7 @@ type AnalyzeRequest struct {
 
 func (x *AnalyzeRequest) Reset() {
 	*x = AnalyzeRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[24]
+	mi := &file_stg_v1_read_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1848,7 +1964,7 @@ func (x *AnalyzeRequest) String() string {
 func (*AnalyzeRequest) ProtoMessage() {}
 
 func (x *AnalyzeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[24]
+	mi := &file_stg_v1_read_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1861,7 +1977,7 @@ func (x *AnalyzeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnalyzeRequest.ProtoReflect.Descriptor instead.
 func (*AnalyzeRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{24}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *AnalyzeRequest) GetFilter() *Filter {
@@ -1897,7 +2013,7 @@ type AnalyzeResponse struct {
 
 func (x *AnalyzeResponse) Reset() {
 	*x = AnalyzeResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[25]
+	mi := &file_stg_v1_read_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1909,7 +2025,7 @@ func (x *AnalyzeResponse) String() string {
 func (*AnalyzeResponse) ProtoMessage() {}
 
 func (x *AnalyzeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[25]
+	mi := &file_stg_v1_read_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1922,7 +2038,7 @@ func (x *AnalyzeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnalyzeResponse.ProtoReflect.Descriptor instead.
 func (*AnalyzeResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{25}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *AnalyzeResponse) GetConceptCount() uint32 {
@@ -1984,7 +2100,7 @@ type Standing struct {
 
 func (x *Standing) Reset() {
 	*x = Standing{}
-	mi := &file_stg_v1_read_proto_msgTypes[26]
+	mi := &file_stg_v1_read_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1996,7 +2112,7 @@ func (x *Standing) String() string {
 func (*Standing) ProtoMessage() {}
 
 func (x *Standing) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[26]
+	mi := &file_stg_v1_read_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2009,7 +2125,7 @@ func (x *Standing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Standing.ProtoReflect.Descriptor instead.
 func (*Standing) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{26}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Standing) GetConcept() *ConceptName {
@@ -2047,7 +2163,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_stg_v1_read_proto_msgTypes[27]
+	mi := &file_stg_v1_read_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2059,7 +2175,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[27]
+	mi := &file_stg_v1_read_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2072,7 +2188,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{27}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *WatchRequest) GetCursor() *Cursor {
@@ -2139,7 +2255,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_stg_v1_read_proto_msgTypes[28]
+	mi := &file_stg_v1_read_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2151,7 +2267,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_read_proto_msgTypes[28]
+	mi := &file_stg_v1_read_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2164,7 +2280,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_read_proto_rawDescGZIP(), []int{28}
+	return file_stg_v1_read_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *WatchResponse) GetCursor() *Cursor {
@@ -2246,6 +2362,12 @@ const file_stg_v1_read_proto_rawDesc = "" +
 	"\x05limit\x18\x02 \x01(\rH\x00R\x05limit\x88\x01\x01B\b\n" +
 	"\x06_limit\"Q\n" +
 	"\x0fGetNodeResponse\x12\"\n" +
+	"\x05nodes\x18\x01 \x03(\v2\f.stg.v1.NodeR\x05nodes\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x04R\brevision\"O\n" +
+	"\x14BatchGetNodesRequest\x12\x10\n" +
+	"\x03ids\x18\x01 \x03(\tR\x03ids\x12%\n" +
+	"\x0eoutgoing_limit\x18\x02 \x01(\rR\routgoingLimit\"W\n" +
+	"\x15BatchGetNodesResponse\x12\"\n" +
 	"\x05nodes\x18\x01 \x03(\v2\f.stg.v1.NodeR\x05nodes\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\"\xe5\x01\n" +
 	"\x04Node\x12)\n" +
@@ -2330,7 +2452,7 @@ const file_stg_v1_read_proto_rawDesc = "" +
 	"\bConflict\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12(\n" +
 	"\x05facts\x18\x02 \x03(\v2\x12.stg.v1.MemoryItemR\x05facts\"\x11\n" +
-	"\x0fGetStatsRequest\"\xcd\x05\n" +
+	"\x0fGetStatsRequest\"\x8a\x06\n" +
 	"\x10GetStatsResponse\x12\x1d\n" +
 	"\n" +
 	"node_count\x18\x01 \x01(\rR\tnodeCount\x12\x1d\n" +
@@ -2360,7 +2482,9 @@ const file_stg_v1_read_proto_rawDesc = "" +
 	"\x04tick\x18\x12 \x01(\x04R\x04tick\x12\x1a\n" +
 	"\brevision\x18\x13 \x01(\x04R\brevision\x12 \n" +
 	"\vincarnation\x18\x14 \x01(\tR\vincarnation\x12%\n" +
-	"\x0eresident_bytes\x18\x15 \x01(\x04R\rresidentBytes\"u\n" +
+	"\x0eresident_bytes\x18\x15 \x01(\x04R\rresidentBytes\x12;\n" +
+	"\vchange_time\x18\x1e \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"changeTime\"u\n" +
 	"\x0fGetGraphRequest\x12&\n" +
 	"\x06filter\x18\x01 \x01(\v2\x0e.stg.v1.FilterR\x06filter\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\rR\bpageSize\x12\x1d\n" +
@@ -2425,7 +2549,7 @@ func file_stg_v1_read_proto_rawDescGZIP() []byte {
 }
 
 var file_stg_v1_read_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_stg_v1_read_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_stg_v1_read_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_stg_v1_read_proto_goTypes = []any{
 	(Order)(0),                    // 0: stg.v1.Order
 	(*GetMemoryRequest)(nil),      // 1: stg.v1.GetMemoryRequest
@@ -2434,83 +2558,87 @@ var file_stg_v1_read_proto_goTypes = []any{
 	(*ListMemoriesResponse)(nil),  // 4: stg.v1.ListMemoriesResponse
 	(*GetNodeRequest)(nil),        // 5: stg.v1.GetNodeRequest
 	(*GetNodeResponse)(nil),       // 6: stg.v1.GetNodeResponse
-	(*Node)(nil),                  // 7: stg.v1.Node
-	(*ListConceptsRequest)(nil),   // 8: stg.v1.ListConceptsRequest
-	(*ListConceptsResponse)(nil),  // 9: stg.v1.ListConceptsResponse
-	(*ListAliasesRequest)(nil),    // 10: stg.v1.ListAliasesRequest
-	(*ListAliasesResponse)(nil),   // 11: stg.v1.ListAliasesResponse
-	(*Alias)(nil),                 // 12: stg.v1.Alias
-	(*FindPathsRequest)(nil),      // 13: stg.v1.FindPathsRequest
-	(*FindPathsResponse)(nil),     // 14: stg.v1.FindPathsResponse
-	(*Path)(nil),                  // 15: stg.v1.Path
-	(*GetHistoryRequest)(nil),     // 16: stg.v1.GetHistoryRequest
-	(*GetHistoryResponse)(nil),    // 17: stg.v1.GetHistoryResponse
-	(*ListConflictsRequest)(nil),  // 18: stg.v1.ListConflictsRequest
-	(*ListConflictsResponse)(nil), // 19: stg.v1.ListConflictsResponse
-	(*Conflict)(nil),              // 20: stg.v1.Conflict
-	(*GetStatsRequest)(nil),       // 21: stg.v1.GetStatsRequest
-	(*GetStatsResponse)(nil),      // 22: stg.v1.GetStatsResponse
-	(*GetGraphRequest)(nil),       // 23: stg.v1.GetGraphRequest
-	(*GetGraphResponse)(nil),      // 24: stg.v1.GetGraphResponse
-	(*AnalyzeRequest)(nil),        // 25: stg.v1.AnalyzeRequest
-	(*AnalyzeResponse)(nil),       // 26: stg.v1.AnalyzeResponse
-	(*Standing)(nil),              // 27: stg.v1.Standing
-	(*WatchRequest)(nil),          // 28: stg.v1.WatchRequest
-	(*WatchResponse)(nil),         // 29: stg.v1.WatchResponse
-	nil,                           // 30: stg.v1.ListConceptsResponse.AttributeCountsEntry
-	(*MemoryItem)(nil),            // 31: stg.v1.MemoryItem
-	(*Filter)(nil),                // 32: stg.v1.Filter
-	(*timestamppb.Timestamp)(nil), // 33: google.protobuf.Timestamp
-	(*Concept)(nil),               // 34: stg.v1.Concept
-	(*Link)(nil),                  // 35: stg.v1.Link
-	(*structpb.Struct)(nil),       // 36: google.protobuf.Struct
-	(*ConceptName)(nil),           // 37: stg.v1.ConceptName
-	(*Cursor)(nil),                // 38: stg.v1.Cursor
-	(*Change)(nil),                // 39: stg.v1.Change
-	(*Activations)(nil),           // 40: stg.v1.Activations
+	(*BatchGetNodesRequest)(nil),  // 7: stg.v1.BatchGetNodesRequest
+	(*BatchGetNodesResponse)(nil), // 8: stg.v1.BatchGetNodesResponse
+	(*Node)(nil),                  // 9: stg.v1.Node
+	(*ListConceptsRequest)(nil),   // 10: stg.v1.ListConceptsRequest
+	(*ListConceptsResponse)(nil),  // 11: stg.v1.ListConceptsResponse
+	(*ListAliasesRequest)(nil),    // 12: stg.v1.ListAliasesRequest
+	(*ListAliasesResponse)(nil),   // 13: stg.v1.ListAliasesResponse
+	(*Alias)(nil),                 // 14: stg.v1.Alias
+	(*FindPathsRequest)(nil),      // 15: stg.v1.FindPathsRequest
+	(*FindPathsResponse)(nil),     // 16: stg.v1.FindPathsResponse
+	(*Path)(nil),                  // 17: stg.v1.Path
+	(*GetHistoryRequest)(nil),     // 18: stg.v1.GetHistoryRequest
+	(*GetHistoryResponse)(nil),    // 19: stg.v1.GetHistoryResponse
+	(*ListConflictsRequest)(nil),  // 20: stg.v1.ListConflictsRequest
+	(*ListConflictsResponse)(nil), // 21: stg.v1.ListConflictsResponse
+	(*Conflict)(nil),              // 22: stg.v1.Conflict
+	(*GetStatsRequest)(nil),       // 23: stg.v1.GetStatsRequest
+	(*GetStatsResponse)(nil),      // 24: stg.v1.GetStatsResponse
+	(*GetGraphRequest)(nil),       // 25: stg.v1.GetGraphRequest
+	(*GetGraphResponse)(nil),      // 26: stg.v1.GetGraphResponse
+	(*AnalyzeRequest)(nil),        // 27: stg.v1.AnalyzeRequest
+	(*AnalyzeResponse)(nil),       // 28: stg.v1.AnalyzeResponse
+	(*Standing)(nil),              // 29: stg.v1.Standing
+	(*WatchRequest)(nil),          // 30: stg.v1.WatchRequest
+	(*WatchResponse)(nil),         // 31: stg.v1.WatchResponse
+	nil,                           // 32: stg.v1.ListConceptsResponse.AttributeCountsEntry
+	(*MemoryItem)(nil),            // 33: stg.v1.MemoryItem
+	(*Filter)(nil),                // 34: stg.v1.Filter
+	(*timestamppb.Timestamp)(nil), // 35: google.protobuf.Timestamp
+	(*Concept)(nil),               // 36: stg.v1.Concept
+	(*Link)(nil),                  // 37: stg.v1.Link
+	(*structpb.Struct)(nil),       // 38: google.protobuf.Struct
+	(*ConceptName)(nil),           // 39: stg.v1.ConceptName
+	(*Cursor)(nil),                // 40: stg.v1.Cursor
+	(*Change)(nil),                // 41: stg.v1.Change
+	(*Activations)(nil),           // 42: stg.v1.Activations
 }
 var file_stg_v1_read_proto_depIdxs = []int32{
-	31, // 0: stg.v1.GetMemoryResponse.memory:type_name -> stg.v1.MemoryItem
-	32, // 1: stg.v1.ListMemoriesRequest.filter:type_name -> stg.v1.Filter
+	33, // 0: stg.v1.GetMemoryResponse.memory:type_name -> stg.v1.MemoryItem
+	34, // 1: stg.v1.ListMemoriesRequest.filter:type_name -> stg.v1.Filter
 	0,  // 2: stg.v1.ListMemoriesRequest.order:type_name -> stg.v1.Order
-	33, // 3: stg.v1.ListMemoriesRequest.as_of:type_name -> google.protobuf.Timestamp
-	31, // 4: stg.v1.ListMemoriesResponse.memories:type_name -> stg.v1.MemoryItem
-	7,  // 5: stg.v1.GetNodeResponse.nodes:type_name -> stg.v1.Node
-	34, // 6: stg.v1.Node.concept:type_name -> stg.v1.Concept
-	31, // 7: stg.v1.Node.outgoing:type_name -> stg.v1.MemoryItem
-	31, // 8: stg.v1.Node.incoming:type_name -> stg.v1.MemoryItem
-	31, // 9: stg.v1.Node.episodes:type_name -> stg.v1.MemoryItem
-	35, // 10: stg.v1.Node.links:type_name -> stg.v1.Link
-	36, // 11: stg.v1.ListConceptsRequest.attributes:type_name -> google.protobuf.Struct
-	34, // 12: stg.v1.ListConceptsResponse.concepts:type_name -> stg.v1.Concept
-	30, // 13: stg.v1.ListConceptsResponse.attribute_counts:type_name -> stg.v1.ListConceptsResponse.AttributeCountsEntry
-	12, // 14: stg.v1.ListAliasesResponse.aliases:type_name -> stg.v1.Alias
-	37, // 15: stg.v1.Alias.concept:type_name -> stg.v1.ConceptName
-	32, // 16: stg.v1.FindPathsRequest.filter:type_name -> stg.v1.Filter
-	33, // 17: stg.v1.FindPathsRequest.as_of:type_name -> google.protobuf.Timestamp
-	15, // 18: stg.v1.FindPathsResponse.paths:type_name -> stg.v1.Path
-	37, // 19: stg.v1.Path.concepts:type_name -> stg.v1.ConceptName
-	31, // 20: stg.v1.Path.facts:type_name -> stg.v1.MemoryItem
-	31, // 21: stg.v1.GetHistoryResponse.memories:type_name -> stg.v1.MemoryItem
-	32, // 22: stg.v1.ListConflictsRequest.filter:type_name -> stg.v1.Filter
-	20, // 23: stg.v1.ListConflictsResponse.conflicts:type_name -> stg.v1.Conflict
-	31, // 24: stg.v1.Conflict.facts:type_name -> stg.v1.MemoryItem
-	32, // 25: stg.v1.GetGraphRequest.filter:type_name -> stg.v1.Filter
-	37, // 26: stg.v1.GetGraphResponse.concepts:type_name -> stg.v1.ConceptName
-	32, // 27: stg.v1.AnalyzeRequest.filter:type_name -> stg.v1.Filter
-	27, // 28: stg.v1.AnalyzeResponse.hubs:type_name -> stg.v1.Standing
-	27, // 29: stg.v1.AnalyzeResponse.brokers:type_name -> stg.v1.Standing
-	37, // 30: stg.v1.Standing.concept:type_name -> stg.v1.ConceptName
-	38, // 31: stg.v1.WatchRequest.cursor:type_name -> stg.v1.Cursor
-	32, // 32: stg.v1.WatchRequest.filter:type_name -> stg.v1.Filter
-	38, // 33: stg.v1.WatchResponse.cursor:type_name -> stg.v1.Cursor
-	39, // 34: stg.v1.WatchResponse.change:type_name -> stg.v1.Change
-	40, // 35: stg.v1.WatchResponse.activations:type_name -> stg.v1.Activations
-	36, // [36:36] is the sub-list for method output_type
-	36, // [36:36] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	35, // 3: stg.v1.ListMemoriesRequest.as_of:type_name -> google.protobuf.Timestamp
+	33, // 4: stg.v1.ListMemoriesResponse.memories:type_name -> stg.v1.MemoryItem
+	9,  // 5: stg.v1.GetNodeResponse.nodes:type_name -> stg.v1.Node
+	9,  // 6: stg.v1.BatchGetNodesResponse.nodes:type_name -> stg.v1.Node
+	36, // 7: stg.v1.Node.concept:type_name -> stg.v1.Concept
+	33, // 8: stg.v1.Node.outgoing:type_name -> stg.v1.MemoryItem
+	33, // 9: stg.v1.Node.incoming:type_name -> stg.v1.MemoryItem
+	33, // 10: stg.v1.Node.episodes:type_name -> stg.v1.MemoryItem
+	37, // 11: stg.v1.Node.links:type_name -> stg.v1.Link
+	38, // 12: stg.v1.ListConceptsRequest.attributes:type_name -> google.protobuf.Struct
+	36, // 13: stg.v1.ListConceptsResponse.concepts:type_name -> stg.v1.Concept
+	32, // 14: stg.v1.ListConceptsResponse.attribute_counts:type_name -> stg.v1.ListConceptsResponse.AttributeCountsEntry
+	14, // 15: stg.v1.ListAliasesResponse.aliases:type_name -> stg.v1.Alias
+	39, // 16: stg.v1.Alias.concept:type_name -> stg.v1.ConceptName
+	34, // 17: stg.v1.FindPathsRequest.filter:type_name -> stg.v1.Filter
+	35, // 18: stg.v1.FindPathsRequest.as_of:type_name -> google.protobuf.Timestamp
+	17, // 19: stg.v1.FindPathsResponse.paths:type_name -> stg.v1.Path
+	39, // 20: stg.v1.Path.concepts:type_name -> stg.v1.ConceptName
+	33, // 21: stg.v1.Path.facts:type_name -> stg.v1.MemoryItem
+	33, // 22: stg.v1.GetHistoryResponse.memories:type_name -> stg.v1.MemoryItem
+	34, // 23: stg.v1.ListConflictsRequest.filter:type_name -> stg.v1.Filter
+	22, // 24: stg.v1.ListConflictsResponse.conflicts:type_name -> stg.v1.Conflict
+	33, // 25: stg.v1.Conflict.facts:type_name -> stg.v1.MemoryItem
+	35, // 26: stg.v1.GetStatsResponse.change_time:type_name -> google.protobuf.Timestamp
+	34, // 27: stg.v1.GetGraphRequest.filter:type_name -> stg.v1.Filter
+	39, // 28: stg.v1.GetGraphResponse.concepts:type_name -> stg.v1.ConceptName
+	34, // 29: stg.v1.AnalyzeRequest.filter:type_name -> stg.v1.Filter
+	29, // 30: stg.v1.AnalyzeResponse.hubs:type_name -> stg.v1.Standing
+	29, // 31: stg.v1.AnalyzeResponse.brokers:type_name -> stg.v1.Standing
+	39, // 32: stg.v1.Standing.concept:type_name -> stg.v1.ConceptName
+	40, // 33: stg.v1.WatchRequest.cursor:type_name -> stg.v1.Cursor
+	34, // 34: stg.v1.WatchRequest.filter:type_name -> stg.v1.Filter
+	40, // 35: stg.v1.WatchResponse.cursor:type_name -> stg.v1.Cursor
+	41, // 36: stg.v1.WatchResponse.change:type_name -> stg.v1.Change
+	42, // 37: stg.v1.WatchResponse.activations:type_name -> stg.v1.Activations
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_stg_v1_read_proto_init() }
@@ -2524,13 +2652,13 @@ func file_stg_v1_read_proto_init() {
 		(*GetMemoryRequest_Key)(nil),
 	}
 	file_stg_v1_read_proto_msgTypes[4].OneofWrappers = []any{}
-	file_stg_v1_read_proto_msgTypes[12].OneofWrappers = []any{}
-	file_stg_v1_read_proto_msgTypes[15].OneofWrappers = []any{
+	file_stg_v1_read_proto_msgTypes[14].OneofWrappers = []any{}
+	file_stg_v1_read_proto_msgTypes[17].OneofWrappers = []any{
 		(*GetHistoryRequest_Id)(nil),
 		(*GetHistoryRequest_Key)(nil),
 	}
-	file_stg_v1_read_proto_msgTypes[24].OneofWrappers = []any{}
-	file_stg_v1_read_proto_msgTypes[28].OneofWrappers = []any{
+	file_stg_v1_read_proto_msgTypes[26].OneofWrappers = []any{}
+	file_stg_v1_read_proto_msgTypes[30].OneofWrappers = []any{
 		(*WatchResponse_Change)(nil),
 		(*WatchResponse_Activations)(nil),
 	}
@@ -2540,7 +2668,7 @@ func file_stg_v1_read_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stg_v1_read_proto_rawDesc), len(file_stg_v1_read_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   30,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -47,6 +47,16 @@ const (
 	Mechanism_MECHANISM_LESSONS Mechanism = 13
 	// The dense cue of the agent's `embedding_model`.
 	Mechanism_MECHANISM_DENSE Mechanism = 14
+	// Irregular forms and everyday synonyms of the question's words.
+	Mechanism_MECHANISM_RELATED_WORDS Mechanism = 15
+	// A name of several words counts as one thing, and its words alone for less.
+	Mechanism_MECHANISM_WHOLE_NAMES Mechanism = 16
+	// A link is stronger, both ways, when it leads to more of the question.
+	Mechanism_MECHANISM_BRIDGES Mechanism = 17
+	// A name also links to the sentences that it opens.
+	Mechanism_MECHANISM_OPENING_NAMES Mechanism = 18
+	// A turn that tells something ranks above small talk and questions.
+	Mechanism_MECHANISM_MANNER Mechanism = 19
 )
 
 // Enum value maps for Mechanism.
@@ -67,6 +77,11 @@ var (
 		12: "MECHANISM_USE",
 		13: "MECHANISM_LESSONS",
 		14: "MECHANISM_DENSE",
+		15: "MECHANISM_RELATED_WORDS",
+		16: "MECHANISM_WHOLE_NAMES",
+		17: "MECHANISM_BRIDGES",
+		18: "MECHANISM_OPENING_NAMES",
+		19: "MECHANISM_MANNER",
 	}
 	Mechanism_value = map[string]int32{
 		"MECHANISM_UNSPECIFIED":      0,
@@ -84,6 +99,11 @@ var (
 		"MECHANISM_USE":              12,
 		"MECHANISM_LESSONS":          13,
 		"MECHANISM_DENSE":            14,
+		"MECHANISM_RELATED_WORDS":    15,
+		"MECHANISM_WHOLE_NAMES":      16,
+		"MECHANISM_BRIDGES":          17,
+		"MECHANISM_OPENING_NAMES":    18,
+		"MECHANISM_MANNER":           19,
 	}
 )
 
@@ -463,8 +483,10 @@ type RecallResponse struct {
 	SeedCount uint32 `protobuf:"varint,6,opt,name=seed_count,json=seedCount,proto3" json:"seed_count,omitempty"`
 	// How many memories were reached in all.
 	ActivatedCount uint32 `protobuf:"varint,7,opt,name=activated_count,json=activatedCount,proto3" json:"activated_count,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// How many concepts were ranked, before `concept_limit`. 0 if that is 0.
+	ConceptCount  uint32 `protobuf:"varint,20,opt,name=concept_count,json=conceptCount,proto3" json:"concept_count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RecallResponse) Reset() {
@@ -542,6 +564,13 @@ func (x *RecallResponse) GetSeedCount() uint32 {
 func (x *RecallResponse) GetActivatedCount() uint32 {
 	if x != nil {
 		return x.ActivatedCount
+	}
+	return 0
+}
+
+func (x *RecallResponse) GetConceptCount() uint32 {
+	if x != nil {
+		return x.ConceptCount
 	}
 	return 0
 }
@@ -1235,7 +1264,7 @@ const file_stg_v1_recall_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03ids\x18\x02 \x03(\tR\x03ids\x12\x18\n" +
 	"\aweights\x18\x03 \x03(\x02R\aweights\x12\x1a\n" +
-	"\bstrength\x18\x04 \x01(\x01R\bstrength\"\xaa\x02\n" +
+	"\bstrength\x18\x04 \x01(\x01R\bstrength\"\xcf\x02\n" +
 	"\x0eRecallResponse\x12.\n" +
 	"\bmemories\x18\x01 \x03(\v2\x12.stg.v1.MemoryItemR\bmemories\x121\n" +
 	"\bconcepts\x18\x02 \x03(\v2\x15.stg.v1.RankedConceptR\bconcepts\x123\n" +
@@ -1244,7 +1273,8 @@ const file_stg_v1_recall_proto_rawDesc = "" +
 	"\ttruncated\x18\x05 \x01(\bR\ttruncated\x12\x1d\n" +
 	"\n" +
 	"seed_count\x18\x06 \x01(\rR\tseedCount\x12'\n" +
-	"\x0factivated_count\x18\a \x01(\rR\x0eactivatedCount\"G\n" +
+	"\x0factivated_count\x18\a \x01(\rR\x0eactivatedCount\x12#\n" +
+	"\rconcept_count\x18\x14 \x01(\rR\fconceptCount\"G\n" +
 	"\x12BatchRecallRequest\x121\n" +
 	"\brequests\x18\x01 \x03(\v2\x15.stg.v1.RecallRequestR\brequests\"K\n" +
 	"\x13BatchRecallResponse\x124\n" +
@@ -1291,7 +1321,7 @@ const file_stg_v1_recall_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x10\n" +
 	"\x03ids\x18\x02 \x03(\tR\x03ids\x12\x1c\n" +
 	"\ttruncated\x18\x03 \x01(\bR\ttruncated\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\x04R\brevision*\x82\x03\n" +
+	"\brevision\x18\x04 \x01(\x04R\brevision*\x84\x04\n" +
 	"\tMechanism\x12\x19\n" +
 	"\x15MECHANISM_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11MECHANISM_RECENCY\x10\x01\x12\x18\n" +
@@ -1308,7 +1338,12 @@ const file_stg_v1_recall_proto_rawDesc = "" +
 	"\x0eMECHANISM_DATE\x10\v\x12\x11\n" +
 	"\rMECHANISM_USE\x10\f\x12\x15\n" +
 	"\x11MECHANISM_LESSONS\x10\r\x12\x13\n" +
-	"\x0fMECHANISM_DENSE\x10\x0e*k\n" +
+	"\x0fMECHANISM_DENSE\x10\x0e\x12\x1b\n" +
+	"\x17MECHANISM_RELATED_WORDS\x10\x0f\x12\x19\n" +
+	"\x15MECHANISM_WHOLE_NAMES\x10\x10\x12\x15\n" +
+	"\x11MECHANISM_BRIDGES\x10\x11\x12\x1b\n" +
+	"\x17MECHANISM_OPENING_NAMES\x10\x12\x12\x14\n" +
+	"\x10MECHANISM_MANNER\x10\x13*k\n" +
 	"\n" +
 	"Resolution\x12\x1a\n" +
 	"\x16RESOLUTION_UNSPECIFIED\x10\x00\x12\x15\n" +

@@ -1214,8 +1214,8 @@ func (x *Step) GetName() string {
 // What a prior added to a score, or took from it.
 type PriorShare struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// date, speaker, namesake, superseded, recency, use, gravity, dormancy, bound, focus, lesson,
-	// successor or unnamed.
+	// date, speaker, manner, namesake, superseded, recency, use, gravity, dormancy, bound, focus,
+	// lesson, successor or unnamed.
 	Prior         string  `protobuf:"bytes,1,opt,name=prior,proto3" json:"prior,omitempty"`
 	Share         float64 `protobuf:"fixed64,2,opt,name=share,proto3" json:"share,omitempty"`
 	unknownFields protoimpl.UnknownFields

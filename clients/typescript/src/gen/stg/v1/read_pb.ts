@@ -14,7 +14,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file stg/v1/read.proto.
  */
 export const file_stg_v1_read: GenFile = /*@__PURE__*/
-  fileDesc("ChFzdGcvdjEvcmVhZC5wcm90bxIGc3RnLnYxIjUKEEdldE1lbW9yeVJlcXVlc3QSDAoCaWQYASABKAlIABINCgNrZXkYAiABKAlIAEIECgJieSJJChFHZXRNZW1vcnlSZXNwb25zZRIiCgZtZW1vcnkYASABKAsyEi5zdGcudjEuTWVtb3J5SXRlbRIQCghyZXZpc2lvbhgCIAEoBCK2AQoTTGlzdE1lbW9yaWVzUmVxdWVzdBIeCgZmaWx0ZXIYASABKAsyDi5zdGcudjEuRmlsdGVyEg8KB3BhdHRlcm4YAiABKAkSHAoFb3JkZXIYAyABKA4yDS5zdGcudjEuT3JkZXISKQoFYXNfb2YYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhEKCXBhZ2Vfc2l6ZRgFIAEoDRISCgpwYWdlX3Rva2VuGAYgASgJInsKFExpc3RNZW1vcmllc1Jlc3BvbnNlEiQKCG1lbW9yaWVzGAEgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhIKCnRvdGFsX3NpemUYAyABKA0SEAoIcmV2aXNpb24YBCABKAQiPAoOR2V0Tm9kZVJlcXVlc3QSDAoEbmFtZRgBIAEoCRISCgVsaW1pdBgCIAEoDUgAiAEBQggKBl9saW1pdCJACg9HZXROb2RlUmVzcG9uc2USGwoFbm9kZXMYASADKAsyDC5zdGcudjEuTm9kZRIQCghyZXZpc2lvbhgCIAEoBCK3AQoETm9kZRIgCgdjb25jZXB0GAEgASgLMg8uc3RnLnYxLkNvbmNlcHQSJAoIb3V0Z29pbmcYAiADKAsyEi5zdGcudjEuTWVtb3J5SXRlbRIkCghpbmNvbWluZxgDIAMoCzISLnN0Zy52MS5NZW1vcnlJdGVtEiQKCGVwaXNvZGVzGAQgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0SGwoFbGlua3MYBSADKAsyDC5zdGcudjEuTGluayKsAQoTTGlzdENvbmNlcHRzUmVxdWVzdBIQCghjb250YWlucxgBIAEoCRIRCgluYW1lc3BhY2UYAiABKAkSKwoKYXR0cmlidXRlcxgDIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSHAoUd2l0aF9hdHRyaWJ1dGVzX29ubHkYBCABKAgSEQoJcGFnZV9zaXplGAUgASgNEhIKCnBhZ2VfdG9rZW4YBiABKAki/QEKFExpc3RDb25jZXB0c1Jlc3BvbnNlEiEKCGNvbmNlcHRzGAEgAygLMg8uc3RnLnYxLkNvbmNlcHQSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhIKCnRvdGFsX3NpemUYAyABKA0SSwoQYXR0cmlidXRlX2NvdW50cxgEIAMoCzIxLnN0Zy52MS5MaXN0Q29uY2VwdHNSZXNwb25zZS5BdHRyaWJ1dGVDb3VudHNFbnRyeRIQCghyZXZpc2lvbhgFIAEoBBo2ChRBdHRyaWJ1dGVDb3VudHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKA06AjgBIjsKEkxpc3RBbGlhc2VzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJOChNMaXN0QWxpYXNlc1Jlc3BvbnNlEh4KB2FsaWFzZXMYASADKAsyDS5zdGcudjEuQWxpYXMSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIjwKBUFsaWFzEg0KBWFsaWFzGAEgASgJEiQKB2NvbmNlcHQYAiABKAsyEy5zdGcudjEuQ29uY2VwdE5hbWUi8QEKEEZpbmRQYXRoc1JlcXVlc3QSDgoGc291cmNlGAEgASgJEg4KBnRhcmdldBgCIAEoCRIWCgltYXhfZGVwdGgYAyABKA1IAIgBARISCgVsaW1pdBgEIAEoDUgBiAEBEhIKCnVuZGlyZWN0ZWQYBSABKAgSGgoSaW5jbHVkZV9zdXBlcnNlZGVkGAYgASgIEh4KBmZpbHRlchgHIAEoCzIOLnN0Zy52MS5GaWx0ZXISKQoFYXNfb2YYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wQgwKCl9tYXhfZGVwdGhCCAoGX2xpbWl0IlUKEUZpbmRQYXRoc1Jlc3BvbnNlEhsKBXBhdGhzGAEgAygLMgwuc3RnLnYxLlBhdGgSEQoJdHJ1bmNhdGVkGAIgASgIEhAKCHJldmlzaW9uGAMgASgEInUKBFBhdGgSJQoIY29uY2VwdHMYASADKAsyEy5zdGcudjEuQ29uY2VwdE5hbWUSIQoFZmFjdHMYAiADKAsyEi5zdGcudjEuTWVtb3J5SXRlbRISCgpjb25maWRlbmNlGAMgASgBEg8KB3RlbnNpb24YBCABKAEiNgoRR2V0SGlzdG9yeVJlcXVlc3QSDAoCaWQYASABKAlIABINCgNrZXkYAiABKAlIAEIECgJieSJfChJHZXRIaXN0b3J5UmVzcG9uc2USJAoIbWVtb3JpZXMYASADKAsyEi5zdGcudjEuTWVtb3J5SXRlbRIRCgl0cnVuY2F0ZWQYAiABKAgSEAoIcmV2aXNpb24YAyABKAQiXQoUTGlzdENvbmZsaWN0c1JlcXVlc3QSHgoGZmlsdGVyGAEgASgLMg4uc3RnLnYxLkZpbHRlchIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSJpChVMaXN0Q29uZmxpY3RzUmVzcG9uc2USIwoJY29uZmxpY3RzGAEgAygLMhAuc3RnLnYxLkNvbmZsaWN0EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRISCgp0b3RhbF9zaXplGAMgASgNIjwKCENvbmZsaWN0Eg0KBWZpZWxkGAEgASgJEiEKBWZhY3RzGAIgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0iEQoPR2V0U3RhdHNSZXF1ZXN0IswDChBHZXRTdGF0c1Jlc3BvbnNlEhIKCm5vZGVfY291bnQYASABKA0SEgoKZWRnZV9jb3VudBgCIAEoDRISCgpmYWN0X2NvdW50GAMgASgNEhUKDWVwaXNvZGVfY291bnQYBCABKA0SFQoNY29uY2VwdF9jb3VudBgFIAEoDRITCgtzdGF0ZV9jb3VudBgGIAEoDRISCgpsaW5rX2NvdW50GAcgASgNEhMKC2FsaWFzX2NvdW50GAggASgNEhQKDHRocmVhZF9jb3VudBgJIAEoDRIYChBzdXBlcnNlZGVkX2NvdW50GAogASgNEhUKDWRvcm1hbnRfY291bnQYCyABKA0SFAoMcGlubmVkX2NvdW50GAwgASgNEhQKDGxlc3Nvbl9jb3VudBgNIAEoDRIXCg9jb21tdW5pdHlfY291bnQYDiABKA0SCwoDcHNpGA8gASgBEhMKC21heF90ZW5zaW9uGBAgASgBEhUKDWdyYXBoX2RlbnNpdHkYESABKAESDAoEdGljaxgSIAEoBBIQCghyZXZpc2lvbhgTIAEoBBITCgtpbmNhcm5hdGlvbhgUIAEoCRIWCg5yZXNpZGVudF9ieXRlcxgVIAEoBCJYCg9HZXRHcmFwaFJlcXVlc3QSHgoGZmlsdGVyGAEgASgLMg4uc3RnLnYxLkZpbHRlchIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCSKcAQoQR2V0R3JhcGhSZXNwb25zZRIlCghjb25jZXB0cxgBIAMoCzITLnN0Zy52MS5Db25jZXB0TmFtZRIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSDwoHc291cmNlcxgDIAMoDRIPCgd0YXJnZXRzGAQgAygNEhMKC2NvbmZpZGVuY2VzGAUgAygBEhEKCXJlbGF0aW9ucxgGIAMoCSJOCg5BbmFseXplUmVxdWVzdBIeCgZmaWx0ZXIYASABKAsyDi5zdGcudjEuRmlsdGVyEhIKBWxpbWl0GAIgASgNSACIAQFCCAoGX2xpbWl0Is4BCg9BbmFseXplUmVzcG9uc2USFQoNY29uY2VwdF9jb3VudBgBIAEoDRISCgpwYWlyX2NvdW50GAIgASgNEhcKD2NvbXBvbmVudF9jb3VudBgDIAEoDRIeChZsYXJnZXN0X2NvbXBvbmVudF9zaXplGAQgASgNEhQKDGJyaWRnZV9jb3VudBgFIAEoDRIeCgRodWJzGAYgAygLMhAuc3RnLnYxLlN0YW5kaW5nEiEKB2Jyb2tlcnMYByADKAsyEC5zdGcudjEuU3RhbmRpbmciPwoIU3RhbmRpbmcSJAoHY29uY2VwdBgBIAEoCzITLnN0Zy52MS5Db25jZXB0TmFtZRINCgV2YWx1ZRgCIAEoASKvAQoMV2F0Y2hSZXF1ZXN0Eh4KBmN1cnNvchgBIAEoCzIOLnN0Zy52MS5DdXJzb3ISDwoHY2hhbmdlcxgCIAEoCBITCgthY3RpdmF0aW9ucxgDIAEoCBIeCgZmaWx0ZXIYBCABKAsyDi5zdGcudjEuRmlsdGVyEhYKDm1pbl9hY3RpdmF0aW9uGAUgASgBEhIKCm5hbWVzcGFjZXMYBiADKAkSDQoFbm9kZXMYByADKAkihgEKDVdhdGNoUmVzcG9uc2USHgoGY3Vyc29yGAEgASgLMg4uc3RnLnYxLkN1cnNvchIgCgZjaGFuZ2UYAiABKAsyDi5zdGcudjEuQ2hhbmdlSAASKgoLYWN0aXZhdGlvbnMYAyABKAsyEy5zdGcudjEuQWN0aXZhdGlvbnNIAEIHCgVldmVudCpVCgVPcmRlchIVChFPUkRFUl9VTlNQRUNJRklFRBAAEhEKDU9SREVSX1dSSVRURU4QARIQCgxPUkRFUl9PTERFU1QQAhIQCgxPUkRFUl9ORVdFU1QQA2IGcHJvdG8z", [file_google_protobuf_struct, file_google_protobuf_timestamp, file_stg_v1_resources]);
+  fileDesc("ChFzdGcvdjEvcmVhZC5wcm90bxIGc3RnLnYxIjUKEEdldE1lbW9yeVJlcXVlc3QSDAoCaWQYASABKAlIABINCgNrZXkYAiABKAlIAEIECgJieSJJChFHZXRNZW1vcnlSZXNwb25zZRIiCgZtZW1vcnkYASABKAsyEi5zdGcudjEuTWVtb3J5SXRlbRIQCghyZXZpc2lvbhgCIAEoBCK2AQoTTGlzdE1lbW9yaWVzUmVxdWVzdBIeCgZmaWx0ZXIYASABKAsyDi5zdGcudjEuRmlsdGVyEg8KB3BhdHRlcm4YAiABKAkSHAoFb3JkZXIYAyABKA4yDS5zdGcudjEuT3JkZXISKQoFYXNfb2YYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhEKCXBhZ2Vfc2l6ZRgFIAEoDRISCgpwYWdlX3Rva2VuGAYgASgJInsKFExpc3RNZW1vcmllc1Jlc3BvbnNlEiQKCG1lbW9yaWVzGAEgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEhIKCnRvdGFsX3NpemUYAyABKA0SEAoIcmV2aXNpb24YBCABKAQiPAoOR2V0Tm9kZVJlcXVlc3QSDAoEbmFtZRgBIAEoCRISCgVsaW1pdBgCIAEoDUgAiAEBQggKBl9saW1pdCJACg9HZXROb2RlUmVzcG9uc2USGwoFbm9kZXMYASADKAsyDC5zdGcudjEuTm9kZRIQCghyZXZpc2lvbhgCIAEoBCI7ChRCYXRjaEdldE5vZGVzUmVxdWVzdBILCgNpZHMYASADKAkSFgoOb3V0Z29pbmdfbGltaXQYAiABKA0iRgoVQmF0Y2hHZXROb2Rlc1Jlc3BvbnNlEhsKBW5vZGVzGAEgAygLMgwuc3RnLnYxLk5vZGUSEAoIcmV2aXNpb24YAiABKAQitwEKBE5vZGUSIAoHY29uY2VwdBgBIAEoCzIPLnN0Zy52MS5Db25jZXB0EiQKCG91dGdvaW5nGAIgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0SJAoIaW5jb21pbmcYAyADKAsyEi5zdGcudjEuTWVtb3J5SXRlbRIkCghlcGlzb2RlcxgEIAMoCzISLnN0Zy52MS5NZW1vcnlJdGVtEhsKBWxpbmtzGAUgAygLMgwuc3RnLnYxLkxpbmsirAEKE0xpc3RDb25jZXB0c1JlcXVlc3QSEAoIY29udGFpbnMYASABKAkSEQoJbmFtZXNwYWNlGAIgASgJEisKCmF0dHJpYnV0ZXMYAyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhwKFHdpdGhfYXR0cmlidXRlc19vbmx5GAQgASgIEhEKCXBhZ2Vfc2l6ZRgFIAEoDRISCgpwYWdlX3Rva2VuGAYgASgJIv0BChRMaXN0Q29uY2VwdHNSZXNwb25zZRIhCghjb25jZXB0cxgBIAMoCzIPLnN0Zy52MS5Db25jZXB0EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRISCgp0b3RhbF9zaXplGAMgASgNEksKEGF0dHJpYnV0ZV9jb3VudHMYBCADKAsyMS5zdGcudjEuTGlzdENvbmNlcHRzUmVzcG9uc2UuQXR0cmlidXRlQ291bnRzRW50cnkSEAoIcmV2aXNpb24YBSABKAQaNgoUQXR0cmlidXRlQ291bnRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgNOgI4ASI7ChJMaXN0QWxpYXNlc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkiTgoTTGlzdEFsaWFzZXNSZXNwb25zZRIeCgdhbGlhc2VzGAEgAygLMg0uc3RnLnYxLkFsaWFzEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSI8CgVBbGlhcxINCgVhbGlhcxgBIAEoCRIkCgdjb25jZXB0GAIgASgLMhMuc3RnLnYxLkNvbmNlcHROYW1lIvEBChBGaW5kUGF0aHNSZXF1ZXN0Eg4KBnNvdXJjZRgBIAEoCRIOCgZ0YXJnZXQYAiABKAkSFgoJbWF4X2RlcHRoGAMgASgNSACIAQESEgoFbGltaXQYBCABKA1IAYgBARISCgp1bmRpcmVjdGVkGAUgASgIEhoKEmluY2x1ZGVfc3VwZXJzZWRlZBgGIAEoCBIeCgZmaWx0ZXIYByABKAsyDi5zdGcudjEuRmlsdGVyEikKBWFzX29mGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEIMCgpfbWF4X2RlcHRoQggKBl9saW1pdCJVChFGaW5kUGF0aHNSZXNwb25zZRIbCgVwYXRocxgBIAMoCzIMLnN0Zy52MS5QYXRoEhEKCXRydW5jYXRlZBgCIAEoCBIQCghyZXZpc2lvbhgDIAEoBCJ1CgRQYXRoEiUKCGNvbmNlcHRzGAEgAygLMhMuc3RnLnYxLkNvbmNlcHROYW1lEiEKBWZhY3RzGAIgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0SEgoKY29uZmlkZW5jZRgDIAEoARIPCgd0ZW5zaW9uGAQgASgBIjYKEUdldEhpc3RvcnlSZXF1ZXN0EgwKAmlkGAEgASgJSAASDQoDa2V5GAIgASgJSABCBAoCYnkiXwoSR2V0SGlzdG9yeVJlc3BvbnNlEiQKCG1lbW9yaWVzGAEgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0SEQoJdHJ1bmNhdGVkGAIgASgIEhAKCHJldmlzaW9uGAMgASgEIl0KFExpc3RDb25mbGljdHNSZXF1ZXN0Eh4KBmZpbHRlchgBIAEoCzIOLnN0Zy52MS5GaWx0ZXISEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiaQoVTGlzdENvbmZsaWN0c1Jlc3BvbnNlEiMKCWNvbmZsaWN0cxgBIAMoCzIQLnN0Zy52MS5Db25mbGljdBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSEgoKdG90YWxfc2l6ZRgDIAEoDSI8CghDb25mbGljdBINCgVmaWVsZBgBIAEoCRIhCgVmYWN0cxgCIAMoCzISLnN0Zy52MS5NZW1vcnlJdGVtIhEKD0dldFN0YXRzUmVxdWVzdCL9AwoQR2V0U3RhdHNSZXNwb25zZRISCgpub2RlX2NvdW50GAEgASgNEhIKCmVkZ2VfY291bnQYAiABKA0SEgoKZmFjdF9jb3VudBgDIAEoDRIVCg1lcGlzb2RlX2NvdW50GAQgASgNEhUKDWNvbmNlcHRfY291bnQYBSABKA0SEwoLc3RhdGVfY291bnQYBiABKA0SEgoKbGlua19jb3VudBgHIAEoDRITCgthbGlhc19jb3VudBgIIAEoDRIUCgx0aHJlYWRfY291bnQYCSABKA0SGAoQc3VwZXJzZWRlZF9jb3VudBgKIAEoDRIVCg1kb3JtYW50X2NvdW50GAsgASgNEhQKDHBpbm5lZF9jb3VudBgMIAEoDRIUCgxsZXNzb25fY291bnQYDSABKA0SFwoPY29tbXVuaXR5X2NvdW50GA4gASgNEgsKA3BzaRgPIAEoARITCgttYXhfdGVuc2lvbhgQIAEoARIVCg1ncmFwaF9kZW5zaXR5GBEgASgBEgwKBHRpY2sYEiABKAQSEAoIcmV2aXNpb24YEyABKAQSEwoLaW5jYXJuYXRpb24YFCABKAkSFgoOcmVzaWRlbnRfYnl0ZXMYFSABKAQSLwoLY2hhbmdlX3RpbWUYHiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIlgKD0dldEdyYXBoUmVxdWVzdBIeCgZmaWx0ZXIYASABKAsyDi5zdGcudjEuRmlsdGVyEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJIpwBChBHZXRHcmFwaFJlc3BvbnNlEiUKCGNvbmNlcHRzGAEgAygLMhMuc3RnLnYxLkNvbmNlcHROYW1lEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRIPCgdzb3VyY2VzGAMgAygNEg8KB3RhcmdldHMYBCADKA0SEwoLY29uZmlkZW5jZXMYBSADKAESEQoJcmVsYXRpb25zGAYgAygJIk4KDkFuYWx5emVSZXF1ZXN0Eh4KBmZpbHRlchgBIAEoCzIOLnN0Zy52MS5GaWx0ZXISEgoFbGltaXQYAiABKA1IAIgBAUIICgZfbGltaXQizgEKD0FuYWx5emVSZXNwb25zZRIVCg1jb25jZXB0X2NvdW50GAEgASgNEhIKCnBhaXJfY291bnQYAiABKA0SFwoPY29tcG9uZW50X2NvdW50GAMgASgNEh4KFmxhcmdlc3RfY29tcG9uZW50X3NpemUYBCABKA0SFAoMYnJpZGdlX2NvdW50GAUgASgNEh4KBGh1YnMYBiADKAsyEC5zdGcudjEuU3RhbmRpbmcSIQoHYnJva2VycxgHIAMoCzIQLnN0Zy52MS5TdGFuZGluZyI/CghTdGFuZGluZxIkCgdjb25jZXB0GAEgASgLMhMuc3RnLnYxLkNvbmNlcHROYW1lEg0KBXZhbHVlGAIgASgBIq8BCgxXYXRjaFJlcXVlc3QSHgoGY3Vyc29yGAEgASgLMg4uc3RnLnYxLkN1cnNvchIPCgdjaGFuZ2VzGAIgASgIEhMKC2FjdGl2YXRpb25zGAMgASgIEh4KBmZpbHRlchgEIAEoCzIOLnN0Zy52MS5GaWx0ZXISFgoObWluX2FjdGl2YXRpb24YBSABKAESEgoKbmFtZXNwYWNlcxgGIAMoCRINCgVub2RlcxgHIAMoCSKGAQoNV2F0Y2hSZXNwb25zZRIeCgZjdXJzb3IYASABKAsyDi5zdGcudjEuQ3Vyc29yEiAKBmNoYW5nZRgCIAEoCzIOLnN0Zy52MS5DaGFuZ2VIABIqCgthY3RpdmF0aW9ucxgDIAEoCzITLnN0Zy52MS5BY3RpdmF0aW9uc0gAQgcKBWV2ZW50KlUKBU9yZGVyEhUKEU9SREVSX1VOU1BFQ0lGSUVEEAASEQoNT1JERVJfV1JJVFRFThABEhAKDE9SREVSX09MREVTVBACEhAKDE9SREVSX05FV0VTVBADYgZwcm90bzM", [file_google_protobuf_struct, file_google_protobuf_timestamp, file_stg_v1_resources]);
 
 /**
  * @generated from message stg.v1.GetMemoryRequest
@@ -206,6 +206,56 @@ export const GetNodeResponseSchema: GenMessage<GetNodeResponse> = /*@__PURE__*/
   messageDesc(file_stg_v1_read, 5);
 
 /**
+ * @generated from message stg.v1.BatchGetNodesRequest
+ */
+export type BatchGetNodesRequest = Message<"stg.v1.BatchGetNodesRequest"> & {
+  /**
+   * Of concepts, up to 200. Those that no longer exist are left out.
+   *
+   * @generated from field: repeated string ids = 1;
+   */
+  ids: string[];
+
+  /**
+   * The most outgoing facts of each, up to 100.
+   *
+   * @generated from field: uint32 outgoing_limit = 2;
+   */
+  outgoingLimit: number;
+};
+
+/**
+ * Describes the message stg.v1.BatchGetNodesRequest.
+ * Use `create(BatchGetNodesRequestSchema)` to create a new message.
+ */
+export const BatchGetNodesRequestSchema: GenMessage<BatchGetNodesRequest> = /*@__PURE__*/
+  messageDesc(file_stg_v1_read, 6);
+
+/**
+ * @generated from message stg.v1.BatchGetNodesResponse
+ */
+export type BatchGetNodesResponse = Message<"stg.v1.BatchGetNodesResponse"> & {
+  /**
+   * In the order asked. Only `concept` and `outgoing` are set.
+   *
+   * @generated from field: repeated stg.v1.Node nodes = 1;
+   */
+  nodes: Node[];
+
+  /**
+   * @generated from field: uint64 revision = 2;
+   */
+  revision: bigint;
+};
+
+/**
+ * Describes the message stg.v1.BatchGetNodesResponse.
+ * Use `create(BatchGetNodesResponseSchema)` to create a new message.
+ */
+export const BatchGetNodesResponseSchema: GenMessage<BatchGetNodesResponse> = /*@__PURE__*/
+  messageDesc(file_stg_v1_read, 7);
+
+/**
  * A concept and its surroundings. Lists hold the newest entries, oldest first.
  *
  * @generated from message stg.v1.Node
@@ -244,7 +294,7 @@ export type Node = Message<"stg.v1.Node"> & {
  * Use `create(NodeSchema)` to create a new message.
  */
 export const NodeSchema: GenMessage<Node> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 6);
+  messageDesc(file_stg_v1_read, 8);
 
 /**
  * @generated from message stg.v1.ListConceptsRequest
@@ -292,7 +342,7 @@ export type ListConceptsRequest = Message<"stg.v1.ListConceptsRequest"> & {
  * Use `create(ListConceptsRequestSchema)` to create a new message.
  */
 export const ListConceptsRequestSchema: GenMessage<ListConceptsRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 7);
+  messageDesc(file_stg_v1_read, 9);
 
 /**
  * @generated from message stg.v1.ListConceptsResponse
@@ -331,7 +381,7 @@ export type ListConceptsResponse = Message<"stg.v1.ListConceptsResponse"> & {
  * Use `create(ListConceptsResponseSchema)` to create a new message.
  */
 export const ListConceptsResponseSchema: GenMessage<ListConceptsResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 8);
+  messageDesc(file_stg_v1_read, 10);
 
 /**
  * @generated from message stg.v1.ListAliasesRequest
@@ -355,7 +405,7 @@ export type ListAliasesRequest = Message<"stg.v1.ListAliasesRequest"> & {
  * Use `create(ListAliasesRequestSchema)` to create a new message.
  */
 export const ListAliasesRequestSchema: GenMessage<ListAliasesRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 9);
+  messageDesc(file_stg_v1_read, 11);
 
 /**
  * @generated from message stg.v1.ListAliasesResponse
@@ -377,7 +427,7 @@ export type ListAliasesResponse = Message<"stg.v1.ListAliasesResponse"> & {
  * Use `create(ListAliasesResponseSchema)` to create a new message.
  */
 export const ListAliasesResponseSchema: GenMessage<ListAliasesResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 10);
+  messageDesc(file_stg_v1_read, 12);
 
 /**
  * @generated from message stg.v1.Alias
@@ -399,7 +449,7 @@ export type Alias = Message<"stg.v1.Alias"> & {
  * Use `create(AliasSchema)` to create a new message.
  */
 export const AliasSchema: GenMessage<Alias> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 11);
+  messageDesc(file_stg_v1_read, 13);
 
 /**
  * @generated from message stg.v1.FindPathsRequest
@@ -459,7 +509,7 @@ export type FindPathsRequest = Message<"stg.v1.FindPathsRequest"> & {
  * Use `create(FindPathsRequestSchema)` to create a new message.
  */
 export const FindPathsRequestSchema: GenMessage<FindPathsRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 12);
+  messageDesc(file_stg_v1_read, 14);
 
 /**
  * @generated from message stg.v1.FindPathsResponse
@@ -490,7 +540,7 @@ export type FindPathsResponse = Message<"stg.v1.FindPathsResponse"> & {
  * Use `create(FindPathsResponseSchema)` to create a new message.
  */
 export const FindPathsResponseSchema: GenMessage<FindPathsResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 13);
+  messageDesc(file_stg_v1_read, 15);
 
 /**
  * @generated from message stg.v1.Path
@@ -526,7 +576,7 @@ export type Path = Message<"stg.v1.Path"> & {
  * Use `create(PathSchema)` to create a new message.
  */
 export const PathSchema: GenMessage<Path> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 14);
+  messageDesc(file_stg_v1_read, 16);
 
 /**
  * @generated from message stg.v1.GetHistoryRequest
@@ -555,7 +605,7 @@ export type GetHistoryRequest = Message<"stg.v1.GetHistoryRequest"> & {
  * Use `create(GetHistoryRequestSchema)` to create a new message.
  */
 export const GetHistoryRequestSchema: GenMessage<GetHistoryRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 15);
+  messageDesc(file_stg_v1_read, 17);
 
 /**
  * @generated from message stg.v1.GetHistoryResponse
@@ -584,7 +634,7 @@ export type GetHistoryResponse = Message<"stg.v1.GetHistoryResponse"> & {
  * Use `create(GetHistoryResponseSchema)` to create a new message.
  */
 export const GetHistoryResponseSchema: GenMessage<GetHistoryResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 16);
+  messageDesc(file_stg_v1_read, 18);
 
 /**
  * @generated from message stg.v1.ListConflictsRequest
@@ -613,7 +663,7 @@ export type ListConflictsRequest = Message<"stg.v1.ListConflictsRequest"> & {
  * Use `create(ListConflictsRequestSchema)` to create a new message.
  */
 export const ListConflictsRequestSchema: GenMessage<ListConflictsRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 17);
+  messageDesc(file_stg_v1_read, 19);
 
 /**
  * @generated from message stg.v1.ListConflictsResponse
@@ -640,7 +690,7 @@ export type ListConflictsResponse = Message<"stg.v1.ListConflictsResponse"> & {
  * Use `create(ListConflictsResponseSchema)` to create a new message.
  */
 export const ListConflictsResponseSchema: GenMessage<ListConflictsResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 18);
+  messageDesc(file_stg_v1_read, 20);
 
 /**
  * Current facts that cannot all hold. Superseding or forgetting one settles it.
@@ -668,7 +718,7 @@ export type Conflict = Message<"stg.v1.Conflict"> & {
  * Use `create(ConflictSchema)` to create a new message.
  */
 export const ConflictSchema: GenMessage<Conflict> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 19);
+  messageDesc(file_stg_v1_read, 21);
 
 /**
  * @generated from message stg.v1.GetStatsRequest
@@ -681,7 +731,7 @@ export type GetStatsRequest = Message<"stg.v1.GetStatsRequest"> & {
  * Use `create(GetStatsRequestSchema)` to create a new message.
  */
 export const GetStatsRequestSchema: GenMessage<GetStatsRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 20);
+  messageDesc(file_stg_v1_read, 22);
 
 /**
  * @generated from message stg.v1.GetStatsResponse
@@ -803,6 +853,13 @@ export type GetStatsResponse = Message<"stg.v1.GetStatsResponse"> & {
    * @generated from field: uint64 resident_bytes = 21;
    */
   residentBytes: bigint;
+
+  /**
+   * When `revision` was made. Unset before the first write.
+   *
+   * @generated from field: google.protobuf.Timestamp change_time = 30;
+   */
+  changeTime?: Timestamp | undefined;
 };
 
 /**
@@ -810,7 +867,7 @@ export type GetStatsResponse = Message<"stg.v1.GetStatsResponse"> & {
  * Use `create(GetStatsResponseSchema)` to create a new message.
  */
 export const GetStatsResponseSchema: GenMessage<GetStatsResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 21);
+  messageDesc(file_stg_v1_read, 23);
 
 /**
  * @generated from message stg.v1.GetGraphRequest
@@ -841,7 +898,7 @@ export type GetGraphRequest = Message<"stg.v1.GetGraphRequest"> & {
  * Use `create(GetGraphRequestSchema)` to create a new message.
  */
 export const GetGraphRequestSchema: GenMessage<GetGraphRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 22);
+  messageDesc(file_stg_v1_read, 24);
 
 /**
  * Facts as an edge list. The last four lists have one entry for each fact.
@@ -887,7 +944,7 @@ export type GetGraphResponse = Message<"stg.v1.GetGraphResponse"> & {
  * Use `create(GetGraphResponseSchema)` to create a new message.
  */
 export const GetGraphResponseSchema: GenMessage<GetGraphResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 23);
+  messageDesc(file_stg_v1_read, 25);
 
 /**
  * @generated from message stg.v1.AnalyzeRequest
@@ -913,7 +970,7 @@ export type AnalyzeRequest = Message<"stg.v1.AnalyzeRequest"> & {
  * Use `create(AnalyzeRequestSchema)` to create a new message.
  */
 export const AnalyzeRequestSchema: GenMessage<AnalyzeRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 24);
+  messageDesc(file_stg_v1_read, 26);
 
 /**
  * Facts count as undirected edges, one for each pair.
@@ -968,7 +1025,7 @@ export type AnalyzeResponse = Message<"stg.v1.AnalyzeResponse"> & {
  * Use `create(AnalyzeResponseSchema)` to create a new message.
  */
 export const AnalyzeResponseSchema: GenMessage<AnalyzeResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 25);
+  messageDesc(file_stg_v1_read, 27);
 
 /**
  * @generated from message stg.v1.Standing
@@ -990,7 +1047,7 @@ export type Standing = Message<"stg.v1.Standing"> & {
  * Use `create(StandingSchema)` to create a new message.
  */
 export const StandingSchema: GenMessage<Standing> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 26);
+  messageDesc(file_stg_v1_read, 28);
 
 /**
  * @generated from message stg.v1.WatchRequest
@@ -1049,7 +1106,7 @@ export type WatchRequest = Message<"stg.v1.WatchRequest"> & {
  * Use `create(WatchRequestSchema)` to create a new message.
  */
 export const WatchRequestSchema: GenMessage<WatchRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 27);
+  messageDesc(file_stg_v1_read, 29);
 
 /**
  * @generated from message stg.v1.WatchResponse
@@ -1085,7 +1142,7 @@ export type WatchResponse = Message<"stg.v1.WatchResponse"> & {
  * Use `create(WatchResponseSchema)` to create a new message.
  */
 export const WatchResponseSchema: GenMessage<WatchResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_read, 28);
+  messageDesc(file_stg_v1_read, 30);
 
 /**
  * @generated from enum stg.v1.Order

@@ -554,8 +554,8 @@ export const StepSchema: GenMessage<Step> = /*@__PURE__*/
  */
 export type PriorShare = Message<"stg.v1.PriorShare"> & {
   /**
-   * date, speaker, namesake, superseded, recency, use, gravity, dormancy, bound, focus, lesson,
-   * successor or unnamed.
+   * date, speaker, manner, namesake, superseded, recency, use, gravity, dormancy, bound, focus,
+   * lesson, successor or unnamed.
    *
    * @generated from field: string prior = 1;
    */
