@@ -33,7 +33,7 @@ class Embedder:
             except Exception as error:  # noqa: BLE001 (a bug fails one job, not the daemon)
                 if not isinstance(error, StgError):
                     _faults.report(error)
-                _log.error("no vectors for agent %r: %s", name, type(error).__name__)
+                _log.error("embedding failed", extra={"agent": name, "error": type(error).__name__})
                 await trio.sleep(RETRY_S)
                 behind.set()
 
