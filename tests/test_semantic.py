@@ -35,7 +35,7 @@ RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 DOG = "Our puppy chewed the sofa again."
 OTHERS = ["The invoice is due on Friday.", "It rained all week.", "The train leaves at noon."]
-PET = "Which pet damages furniture?"  # It shares no word with any of them.
+PET = "Which animal damages furniture?"  # It shares no word with any of them.
 
 
 def texts(result):
