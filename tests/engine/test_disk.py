@@ -1,0 +1,102 @@
+"""A disk that fills up or fails, through a SQLite VFS."""
+
+import apsw
+import pytest
+
+from stg_api import DamagedStoreError, StorageError
+from stg_engine import STGEngine
+
+
+class Disk(apsw.VFS):
+    """The default VFS while it exists. The operation named in `fault` raises `error`."""
+
+    fault = error = None
+
+    def __init__(self):
+        super().__init__("faulty", apsw.vfs_names()[0], makedefault=True)
+
+    def xOpen(self, name, flags):
+        return File(self, name, flags)
+
+    def check(self, operation):
+        if self.fault == operation:
+            raise self.error
+
+
+class File(apsw.VFSFile):
+    def __init__(self, disk, name, flags):
+        self.disk = disk
+        super().__init__("unix", name, flags)
+
+    def xWrite(self, data, offset):
+        self.disk.check("write")
+        super().xWrite(data, offset)
+
+    def xSync(self, flags):
+        self.disk.check("sync")
+        super().xSync(flags)
+
+    def xTruncate(self, size):
+        self.disk.check("truncate")
+        super().xTruncate(size)
+
+
+@pytest.fixture
+def disk():
+    previous = apsw.vfs_names()[0]
+    disk = Disk()
+    yield disk
+    apsw.set_default_vfs(previous)
+    disk.unregister()
+
+
+def texts(engine):
+    return [memory.text for memory in engine.dump()]
+
+
+@pytest.mark.parametrize(
+    ("fault", "error"), [("write", apsw.FullError), ("write", apsw.IOError), ("sync", apsw.IOError)]
+)
+def test_a_failed_commit_is_an_error_shows_nothing_and_service_resumes(disk, tmp_path, fault, error):
+    with STGEngine.open(tmp_path / "m.stg") as engine:
+        engine.remember("before")
+        disk.fault, disk.error = fault, error("the disk says no")
+        with pytest.raises(StorageError, match="the disk says no"):
+            engine.remember("lost")
+        assert texts(engine) == ["before"]
+        assert [memory.text for memory in engine.recall("before lost").memories] == ["before"]
+        disk.fault = None
+        engine.remember("after")
+    assert texts(STGEngine.load(tmp_path / "m.stg")) == ["before", "after"]
+
+
+def test_an_erasure_that_could_not_clear_the_wal_is_finished_by_a_retry(disk, tmp_path):
+    with STGEngine.open(tmp_path / "m.stg") as engine:
+        secret = engine.remember("zqxmarker")
+        disk.fault, disk.error = "truncate", apsw.IOError("the disk says no")
+        with pytest.raises(StorageError):
+            engine.forget(secret)
+        disk.fault = None
+        engine.forget(secret)
+        assert not any(b"zqxmarker" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("PRAGMA user_version = 99", "format version 99"),
+        ("UPDATE records SET value = x'0a05ffff' WHERE key > 0", "damaged"),
+        ("DELETE FROM records WHERE key >> 56 = 1", "concept is missing"),
+    ],
+)
+def test_a_newer_or_damaged_file_is_refused_and_keeps_its_rows(tmp_path, change, cause):
+    engine, path = STGEngine(), tmp_path / "m.stg"
+    engine.add_edge("A", "B")
+    engine.save(path)
+    db = apsw.Connection(str(path))
+    db.execute(change)
+    rows = db.execute("SELECT * FROM records").fetchall()
+    for use in (STGEngine.load, STGEngine.open):
+        with pytest.raises(DamagedStoreError, match=cause):
+            use(path)
+    assert db.execute("SELECT * FROM records").fetchall() == rows
