@@ -19,6 +19,7 @@ from stg_api import (
     Memory,
     RevisionMismatchError,
     StgError,
+    StorageError,
     v1,
 )
 from stg_engine._agent import Agent
@@ -128,7 +129,12 @@ class STGEngine(Memory):
         if agent.has_changes or (
             abs(now - self._committed_at) >= _TRACE_DELAY_S and agent.has_traces
         ):
-            self._commit(agent, now)
+            try:
+                self._commit(agent, now)
+            except StorageError:
+                # A read stores only traces and gravity, so a full disk need not fail it.
+                if method.writes:
+                    raise
         return reply
 
     def _commit(self, agent: Agent, now: float) -> None:

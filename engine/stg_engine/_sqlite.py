@@ -59,6 +59,7 @@ class SqliteStore:
         self.path = os.fspath(path)
         self._expired_at = 0.0
         self._data_version = 0
+        self._wal_is_owed = False
         writable = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
         flags = apsw.SQLITE_OPEN_READONLY if read_only else writable
         with self._errors():
@@ -107,8 +108,10 @@ class SqliteStore:
 
     def load(self) -> Iterator[bytes]:
         if not self._db.readonly("main"):
-            with self._errors():
-                self._clear_wal()  # A failure may have come between an erasure and its checkpoint.
+            # A failure may have come between an erasure and its checkpoint. If the disk is still
+            # failing, reads can go on, and the next commit tries again.
+            with suppress(apsw.Error):
+                self._clear_wal()
         with self._errors(), self._db:
             last, values = self._one(_LOAD, -1, _LOAD_ROWS)
             self._data_version = self._db.pragma("data_version")
@@ -145,7 +148,7 @@ class SqliteStore:
                     db.execute(_EXPIRE.format("log"), (now - HISTORY_S,))
                     db.execute(_EXPIRE.format("replies"), (now - RETRY_WINDOW_S,))
                     self._expired_at = now
-            if changes.erased:
+            if changes.erased or self._wal_is_owed:
                 self._clear_wal()
 
     def replace(
@@ -199,7 +202,9 @@ class SqliteStore:
         self._db.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", rows)
 
     def _clear_wal(self) -> None:
+        self._wal_is_owed = True
         self._db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+        self._wal_is_owed = False
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

@@ -12,7 +12,13 @@ from stg_engine import HANDLERS, Agent, Caller, Detached
 
 NOW = 1_780_000_000.0
 TEXTS = ["", " ", "\0\x1b[2J\n", "x" * 1_100_000, "é" * 300, "f:1", "c:1", "f:99", "Ada", ":", "("]
-TEXTS += ["1.2", "-9223372036854775808.0", "[Ada] -> [Mill] ::mod(time=9999)", "\u0301", "31 May 2999"]
+TEXTS += [
+    "1.2",
+    "-9223372036854775808.0",
+    "[Ada] -> [Mill] ::mod(time=9999)",
+    "\u0301",
+    "31 May 2999",
+]
 INTEGERS = [0, 1, 1_001, 2**31 - 1, 2**32 - 1, 2**63 - 1, 2**64 - 1, -1, -(2**31), -(2**63)]
 NUMBERS = [0, 1e-300, 0.5, 1, -1, 2, 3e38, math.nan, math.inf, -math.inf]
 VALUES = {
@@ -91,7 +97,10 @@ def call(agent, request):
     method = METHODS[type(request)]
     reply = agent.apply(method, request.SerializeToString(), NOW, Caller())
     reply = reply() if isinstance(reply, Detached) else reply
-    return [method.response.FromString(each) for each in ([reply] if isinstance(reply, bytes) else reply)]
+    return [
+        method.response.FromString(each)
+        for each in ([reply] if isinstance(reply, bytes) else reply)
+    ]
 
 
 def check(request):
@@ -118,7 +127,9 @@ def check(request):
 @pytest.mark.parametrize("method", CALLS, ids=lambda method: method.handler)
 def test_each_field_alone_and_some_together(method):
     paths = list(leaves(method.request.DESCRIPTOR))
-    singles = [[(path, value)] for path in paths for value in VALUES.get(path[-1].cpp_type, INTEGERS)]
+    singles = [
+        [(path, value)] for path in paths for value in VALUES.get(path[-1].cpp_type, INTEGERS)
+    ]
     chance = random.Random(method.name)
     several = [[chance.choice(singles)[0] for _ in range(3)] for _ in singles[:60]]
     for changes in [[], *singles, *several]:

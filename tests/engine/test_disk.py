@@ -57,7 +57,9 @@ def texts(engine):
 @pytest.mark.parametrize(
     ("fault", "error"), [("write", apsw.FullError), ("write", apsw.IOError), ("sync", apsw.IOError)]
 )
-def test_a_failed_commit_is_an_error_shows_nothing_and_service_resumes(disk, tmp_path, fault, error):
+def test_a_failed_commit_is_an_error_shows_nothing_and_service_resumes(
+    disk, tmp_path, fault, error
+):
     with STGEngine.open(tmp_path / "m.stg") as engine:
         engine.remember("before")
         disk.fault, disk.error = fault, error("the disk says no")

@@ -36,7 +36,8 @@ def open_model(name: str) -> Model:
     if not (Path(name).is_absolute() or _HUB_NAME.fullmatch(name)):
         # A setting is stored, so it must not depend on the working directory.
         raise InvalidArgumentError(
-            f"the model {name!r} is neither a hub name (owner/name) nor a folder's absolute path"
+            f"the model {name!r:.80} is neither a hub name (owner/name) "
+            "nor a folder's absolute path"
         )
     try:
         from stg_engine._semantic._runtime import OnnxModel
@@ -80,7 +81,7 @@ class Models:
     def get(self, name: str, *, reranks: bool) -> Model:
         if self.allowed is not None and name not in self.allowed:
             raise PermissionDeniedError(
-                f"the model {name!r} is not listed under `models` in the daemon's config.toml"
+                f"the model {name!r:.80} is not listed under `models` in the daemon's config.toml"
             )
         with self._locks[name]:
             if name not in self._loaded or not self._loaded[name].is_alive():
