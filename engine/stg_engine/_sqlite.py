@@ -178,8 +178,8 @@ class SqliteStore:
 
     def pack(self) -> None:
         """Before closing: leaves one file, which can be copied or read from a read-only folder."""
-        # Whoever else has it open still needs the WAL.
-        with self._errors(), suppress(apsw.BusyError):
+        # If another program has it open, or the disk is failing, the WAL stays and nothing is lost.
+        with suppress(apsw.Error):
             self._db.set_busy_timeout(0)
             self._db.pragma("journal_mode", "DELETE")
 

@@ -61,15 +61,15 @@ def test_a_failed_commit_is_an_error_shows_nothing_and_service_resumes(
     disk, tmp_path, fault, error
 ):
     with STGEngine.open(tmp_path / "m.stg") as engine:
-        engine.remember("before")
+        engine.remember("kept")
         disk.fault, disk.error = fault, error("the disk says no")
         with pytest.raises(StorageError, match="the disk says no"):
             engine.remember("lost")
-        assert texts(engine) == ["before"]
-        assert [memory.text for memory in engine.recall("before lost").memories] == ["before"]
+        assert texts(engine) == ["kept"]
+        assert [memory.text for memory in engine.recall("kept lost").memories] == ["kept"]
         disk.fault = None
-        engine.remember("after")
-    assert texts(STGEngine.load(tmp_path / "m.stg")) == ["before", "after"]
+        engine.remember("added")
+    assert texts(STGEngine.load(tmp_path / "m.stg")) == ["kept", "added"]
 
 
 def test_an_erasure_that_could_not_clear_the_wal_is_finished_by_a_retry(disk, tmp_path):
