@@ -107,6 +107,23 @@ def test_saying_something_first_does_not_beat_saying_it_later(engine):
     assert found(engine, "Where does Ada live?") == ["I live in Lisbon", "I live in Berlin"]
 
 
+def test_what_a_speaker_said_on_the_subject_outranks_other_facts_about_them(engine):
+    engine.add_edge("Ada", "Oslo", relation="visited")
+    engine.remember("Morning, Ada", speaker="Bob")
+    engine.remember("my kayak leaks", speaker="Ada")
+    told, fact, greeting = found(engine, "Ada's kayak")
+    assert (told, "Oslo" in fact, greeting) == ("my kayak leaks", True, "Morning, Ada")
+
+
+def test_facts_about_a_speaker_still_lead_two_hops(engine):
+    engine.remember("good morning", speaker="Ada")
+    engine.add_edge("Ada", "Acme", relation="joined")
+    for number in range(50):
+        engine.add_edge(f"Firm{number}", f"Town{number}", relation="headquarters")
+    engine.add_edge("Acme", "Oslo", relation="headquarters")
+    assert all("Acme" in text for text in found(engine, "headquarters of Ada's firm")[:2])
+
+
 def test_reference_text_does_not_bury_what_a_speaker_said(engine):
     engine.remember("we paddled the old kayak around the island at dawn", speaker="Ada")
     for number in range(30):

@@ -116,6 +116,15 @@ impl Bm25 {
 }
 
 impl Cue {
+    pub fn scale(&mut self, factor: f32) {
+        match &mut self.source {
+            Source::Terms { terms, .. } => terms.iter_mut().for_each(|it| it.1 *= factor),
+            Source::Name { words, .. } => *words *= factor,
+            Source::Given(_) => {}
+        }
+        self.weight *= factor;
+    }
+
     /// How many memories it matches, at most.
     pub fn size(&self, graph: &Graph) -> usize {
         match &self.source {

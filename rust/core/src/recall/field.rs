@@ -62,6 +62,8 @@ struct Scratch {
     places: Vec<u32>,
     entries: Vec<Entry>,
     hits: Vec<Hit>,
+    /// What one cue gives each memory.
+    matches: Vec<(u32, f32)>,
     matrix: Vec<f32>,
     /// The entries that can still be among the best. Empty until that is known.
     contenders: Vec<u32>,
@@ -144,7 +146,11 @@ impl<'a> Field<'a> {
         let mut unread = Vec::new();
         for &cue in cues {
             let size = all[cue].size(graph);
-            all[cue].scan(graph, budget, |slot, value| self.hit(slot, cue, value));
+            let mut matches = take(&mut self.scratch.matches);
+            all[cue].scan(graph, budget, |slot, value| matches.push((slot, value)));
+            self.preload(matches.iter().map(|&(slot, _)| slot));
+            matches.drain(..).for_each(|(slot, value)| self.hit(slot, cue, value));
+            self.scratch.matches = matches;
             if size > budget {
                 unread.push(cue);
             }
@@ -209,12 +215,12 @@ impl<'a> Field<'a> {
         entry
     }
 
-    /// Reads what `offer` will need of some memories. In one tight loop, the cache misses overlap.
-    pub fn preload(&self, slots: &[u32]) {
-        let read = |&slot: &u32| {
+    /// Reads what an entry needs of some memories. In one tight loop, the cache misses overlap.
+    pub fn preload(&self, slots: impl Iterator<Item = u32>) {
+        let read = |slot: u32| {
             self.scratch.places[slot as usize] ^ u32::from(self.graph.hot[slot as usize].flags)
         };
-        std::hint::black_box(slots.iter().map(read).fold(0, |all, one| all ^ one));
+        std::hint::black_box(slots.map(read).fold(0, |all, one| all ^ one));
     }
 
     /// The share of a value that a memory takes.
@@ -382,6 +388,8 @@ impl<'a> Field<'a> {
     ) -> Vec<Scored> {
         let mut leaders = Leaders::new(count);
         let first = self.best(count);
+        self.core.preload_traces(first.iter().map(|it| self.graph.node_of(it.slot)));
+        std::hint::black_box(first.iter().map(|it| self.graph.time_us(it.slot)).max());
         first
             .iter()
             .for_each(|it| leaders.offer(Scored { score: it.score * prior(it.slot), ..*it }));

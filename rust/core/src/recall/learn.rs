@@ -36,6 +36,12 @@ impl Use {
 }
 
 impl Core {
+    /// Reads some nodes' traces in one tight loop, so that the cache misses overlap.
+    pub(super) fn preload_traces(&self, nodes: impl Iterator<Item = Node>) {
+        let traces = nodes.filter_map(|node| self.traces.get(&node));
+        std::hint::black_box(traces.map(|it| it.used_lived ^ i64::from(it.wash_count)).max());
+    }
+
     /// Memories over half the best score were active together and gain; the rest were passed over.
     pub(super) fn learn(&mut self, Use { memories, concepts }: Use) {
         for &(slot, share) in &memories {
@@ -51,6 +57,7 @@ impl Core {
             }
         }
         if !concepts.is_empty() {
+            self.preload_traces(concepts.iter().map(|&(concept, _)| Node::Concept(concept)));
             self.last_concepts.clear();
         }
         for (concept, share) in concepts {

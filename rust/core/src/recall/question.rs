@@ -18,6 +18,12 @@ const MAX_TERMS: usize = 64;
 const FRAMING: f32 = 0.3;
 /// The share of their weight that the words of a distinct name give up to the whole name.
 const TO_WHOLE_NAME: f32 = 0.5;
+/// What a speaker's name is worth beside other terms. Their own turns do not have it, so at its
+/// full weight any fact about them would outrank what they said on the subject.
+const SPEAKER_BESIDE_TERMS: f32 = 0.3;
+/// The least of a word that counts as matched by a related one. In a small memory an unknown word
+/// would otherwise weigh so much more that `min_score` dropped the match.
+const RELATED_STRENGTH: f32 = 0.3;
 /// What a date's words are worth once memories are dated within it.
 const DATE_AS_WORDS: f32 = 0.3;
 const LINKED_SEEDS: usize = 256;
@@ -94,8 +100,13 @@ impl Question {
         let has_terms =
             question.add_terms(&reader, terms, &mut named, &speakers, population, switches);
         named.into_iter().for_each(|named| question.add_name(&reader, named, population));
-        for speaker in speakers.iter().take(MAX_NAMES).filter(|_| !has_terms) {
-            question.add_speaker(&reader, speaker, population);
+        if has_terms {
+            let own = question.cues.iter_mut().filter(|cue| cue.is_speaker);
+            own.for_each(|cue| cue.scale(SPEAKER_BESIDE_TERMS));
+        } else {
+            for speaker in speakers.iter().take(MAX_NAMES) {
+                question.add_speaker(&reader, speaker, population);
+            }
         }
         question
     }
@@ -155,9 +166,8 @@ impl Question {
                 name.words += share * own_idf * given_up;
             }
             if !is_speaker && !is_date {
-                // A word that only others stand for is matched as well as it can be by them.
-                let best = matched.iter().map(|it| it.1).reduce(f32::max);
-                self.worth += share * best.unwrap_or(own_idf);
+                let best = matched.iter().map(|it| it.1 / RELATED_STRENGTH).reduce(f32::max);
+                self.worth += share * own_idf.min(best.unwrap_or(own_idf));
                 has_terms |= !matched.is_empty() && !is_framing;
             }
             if !matched.is_empty() {

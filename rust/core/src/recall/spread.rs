@@ -22,7 +22,7 @@ pub const BACKWARD: f32 = 0.5;
 const THROUGH_CUE: f32 = 0.25;
 /// A name passes this much more to a fact that adds `BRIDGE_ADDS` of the best match to what the
 /// sender has of the question, and in proportion for less. Prose adds some word by chance.
-const BRIDGE: f32 = 0.3;
+const BRIDGE: f32 = 0.6;
 const BRIDGE_ADDS: f32 = 0.15;
 const MAX_SHARE: f32 = 0.95;
 /// The share of its own matches that one of the best passes back to the memory that led to it.
@@ -251,7 +251,10 @@ impl<'a> Field<'a> {
 
         for same in &names {
             let lists = [&graph.names.about, &graph.names.mentions].map(|it| it.get(same[0].name));
-            lists.into_iter().filter(|it| it.len() <= MAX_FAN_OUT).for_each(|it| self.preload(it));
+            lists
+                .into_iter()
+                .filter(|it| it.len() <= MAX_FAN_OUT)
+                .for_each(|it| self.preload(it.iter().copied()));
         }
 
         // A question that is only a name has nothing more for a memory to add.
