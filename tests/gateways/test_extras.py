@@ -13,6 +13,7 @@ from command_line import run
     [
         ("server", "fastapi", "from stg_client.http import main; main()"),
         ("mcp", "mcp", "sys.argv[1:] = ['mcp']; from stg_client.cli import main; main()"),
+        ("ui", "uvicorn", "sys.argv[1:] = ['ui']; from stg_client.cli import main; main()"),
         ("langgraph", "langgraph", "import stg_client.langgraph"),
     ],
 )

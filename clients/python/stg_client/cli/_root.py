@@ -26,6 +26,7 @@ COMMANDS: dict[str, dict[str, list[str]]] = {
         "_inspect": ["node", "paths", "stats", "psi", "analyze"],
         "_browse": ["query", "grep", "attrs", "dump", "temporal", "history", "conflicts", "pruned"],
         "_watch": ["watch"],
+        "_ui": ["ui"],
     },
     "Correct and erase": {
         "_correct": ["merge", "alias", "pin", "unpin", "forget", "purge"],

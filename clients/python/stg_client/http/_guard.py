@@ -25,6 +25,10 @@ class Policy:
     origins: frozenset[str]
     """The web origins that may read, besides the server's own."""
     token: str | None
+    fixed: bool = False
+    """No option allows more hosts or origins."""
+    headers: tuple[tuple[bytes, bytes], ...] = ()
+    """Added to every response."""
 
 
 class Guard:
@@ -40,20 +44,24 @@ class Guard:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                message["headers"] = [*message["headers"], *_HEADERS, *self._policy.headers]
             await send(message)
 
         return await (self._refusal(scope) or self._app)(scope, receive, send_guarded)
+
+    def _forbidden(self, what: str, option: str) -> JSONResponse:
+        advice = "" if self._policy.fixed else f": see {option}"
+        return JSONResponse({"detail": f"This {what} is not allowed{advice}."}, 403)
 
     def _refusal(self, scope: Scope) -> JSONResponse | None:
         policy, headers = self._policy, dict(scope["headers"])
         host = headers.get(b"host", b"").decode("latin-1").lower()
         # A page can point its own name at this machine, and is then of the same origin.
         if policy.hosts is not None and _PORT.sub("", host) not in policy.hosts:
-            return JSONResponse({"detail": "This host name is not allowed: see --allow-host."}, 403)
+            return self._forbidden("host name", "--allow-host")
         origin = headers.get(b"origin", b"").decode("latin-1").lower()
         if origin and origin not in policy.origins and origin.partition("://")[2] != host:
-            return JSONResponse({"detail": "This origin is not allowed: see --allow-origin."}, 403)
+            return self._forbidden("origin", "--allow-origin")
         # A browser sends no token for the description, which holds nothing of the memory, nor
         # when it asks whether it may send one.
         if policy.token and scope["path"].startswith("/v1/") and scope["method"] != "OPTIONS":
