@@ -81,6 +81,15 @@ def test_a_speaker_or_a_date_alone_is_a_cue(town):
     assert not town.recall("8 May 1925").memories
 
 
+def test_what_was_recorded_on_a_day_comes_before_its_aftermath_and_before_its_words(engine, clock):
+    engine.remember("The domain renews on 11 June.")
+    clock.jump(days=10)  # To 7 June.
+    that_day = engine.remember("The site went down.")
+    clock.jump(days=3)
+    later = engine.remember("We wrote the report.")
+    assert ids(engine.recall("What happened on 7 June?"))[:2] == [that_day, later]
+
+
 def test_the_newer_of_two_equal_matches_ranks_first(engine, clock):
     old = engine.remember("The gate code is 1111.")
     clock.jump(days=60)

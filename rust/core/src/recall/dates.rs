@@ -25,6 +25,8 @@ const MONTHS: [&str; 12] = [
 ];
 /// People tell of things some days after they happened.
 const AFTERMATH_US: i64 = 7 * DAY_US;
+/// What the end of those days loses against the date itself.
+const AFTERMATH_LOSS: f32 = 0.5;
 /// A date with no year means each of the latest this many years of the memory.
 const YEARS: i16 = 50;
 
@@ -59,8 +61,13 @@ impl Period {
         None
     }
 
-    pub fn contains(&self, time_us: i64) -> bool {
-        self.ranges.iter().any(|range| range.contains(&time_us))
+    /// 1 within the date itself, sinking through its aftermath, and 0 at other times.
+    pub fn closeness(&self, time_us: i64) -> f32 {
+        let range = self.ranges.iter().find(|range| range.contains(&time_us));
+        range.map_or(0.0, |range| {
+            let left = ((range.end - time_us) as f32 / AFTERMATH_US as f32).min(1.0);
+            1.0 - AFTERMATH_LOSS * (1.0 - left)
+        })
     }
 
     /// The memories that their writers dated within it.

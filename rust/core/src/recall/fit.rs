@@ -43,11 +43,11 @@ impl Field<'_> {
     #[inline]
     pub fn fit(&self, entry: u32) -> Fit {
         let (slot, period) = (self.at(entry).slot, self.question.period.as_ref());
-        let is_dated = period.is_some_and(|it| it.contains(self.graph.time_us(slot)));
+        let closeness = period.map_or(0.0, |it| it.closeness(self.graph.time_us(slot)));
         Fit {
-            date_bonus: if is_dated { DATE_BONUS * self.unit } else { 0.0 },
+            date_bonus: closeness * self.date_bonus(),
             factors: [
-                ("date", factor(is_dated, DATE_FACTOR)),
+                ("date", factor(closeness > 0.0, DATE_FACTOR)),
                 ("speaker", self.by_speaker(entry)),
                 ("manner", self.by_manner(slot)),
                 ("namesake", factor(self.is_shunned(slot), NAMESAKE)),
@@ -62,9 +62,14 @@ impl Field<'_> {
         const ROUNDING: f32 = 1.000_01;
         let manner = factor(self.graph.spoken.count > 0, TELLS_TIME * HAS_WANTED * ROUNDING);
         match self.question.period {
-            Some(_) => (DATE_BONUS * self.unit, DATE_FACTOR * manner),
+            Some(_) => (self.date_bonus(), DATE_FACTOR * manner),
             None => (0.0, manner),
         }
+    }
+
+    /// If a question has nothing but a date, a memory of that date beats one that names the date.
+    fn date_bonus(&self) -> f32 {
+        self.unit * if self.question.has_terms { DATE_BONUS } else { 1.0 }
     }
 
     fn by_speaker(&self, entry: u32) -> f32 {

@@ -40,6 +40,8 @@ pub struct Question {
     pub wanted: Wanted,
     pub period: Option<Period>,
     pub date_label: String,
+    /// Some memory has a term of it that is no speaker's name, date or framing.
+    pub has_terms: bool,
     /// The names among its cues, and the concepts that it means by them.
     pub names: Vec<u32>,
     pub concepts: Vec<u32>,
@@ -97,10 +99,10 @@ impl Question {
         question.speakers = speakers.iter().take(MAX_NAMES).map(|speaker| speaker.name).collect();
         question.wanted = Wanted::new(reader.folded.iter().map(String::as_str));
         let population = Population::new(graph, !speakers.is_empty());
-        let has_terms =
+        question.has_terms =
             question.add_terms(&reader, terms, &mut named, &speakers, population, switches);
         named.into_iter().for_each(|named| question.add_name(&reader, named, population));
-        if has_terms {
+        if question.has_terms {
             let own = question.cues.iter_mut().filter(|cue| cue.is_speaker);
             own.for_each(|cue| cue.scale(SPEAKER_BESIDE_TERMS));
         } else {
