@@ -42,6 +42,8 @@ def test_every_memory_call_works_through_the_daemon(remote, monkeypatch):
     assert [each.alias for each in remote.aliases()] == ["Isaac"]
     remote.remove_alias("Isaac")
     assert remote.get_node("Isaac") is None
+    wanted = v1.BatchGetNodesRequest(ids=[remote.get_node("Newton").id])
+    assert remote.call(wanted, v1.BatchGetNodesResponse).nodes[0].concept.name == "Newton"
     assert remote.recall("kettle").memories[0].id == note
     assert remote.batch_recall(["kettle", "Woolsthorpe"])[1].memories[0].id == fact
     events = [each.WhichOneof("event") for each in remote.propagate_stream("Newton")]

@@ -120,8 +120,9 @@ def stats() -> None:
     if answered_in_json(values):
         return
     rows: list[tuple[str, object]] = [("agent", agent_name())]
-    for name in v1.GetStatsResponse.DESCRIPTOR.fields_by_name:
-        value = values[name]
+    for name, value in values.items():
+        if name not in v1.GetStatsResponse.DESCRIPTOR.fields_by_name:
+            continue  # One of stg-engine's keys, which only programs need.
         text = f"{value:.4g}" if isinstance(value, float) else value
         rows.append((name.replace("_", " "), f"{value:,}" if isinstance(value, int) else text))
     table([], [(dim(name), value) for name, value in rows])
