@@ -8,7 +8,7 @@ import trio
 from google.protobuf.message import Message
 
 from stg_api import v1
-from stg_daemon import _admin, _skills
+from stg_daemon import _admin, _detached, _porting, _skills
 from stg_daemon._access import Access
 from stg_daemon._agents import Agents
 from stg_daemon._home import Home
@@ -34,6 +34,10 @@ class Daemon:
     """Set once all is on disk and the home is free."""
     running_skills: set[str] = field(default_factory=set)
     """The ids of the runs that have not ended."""
+    processes: trio.CapacityLimiter = field(
+        default_factory=lambda: trio.CapacityLimiter(_detached.MAX_PROCESSES)
+    )
+    """For `_detached.run`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +64,7 @@ async def _watch(call: Call) -> None:
 HANDLERS: dict[type[Message], Handler] = {
     v1.WatchRequest: _watch,
     **_admin.HANDLERS,
+    **_porting.HANDLERS,
     **_skills.HANDLERS,
 }
 """By the class of the request. A unary handler returns its response, and a stream's sends them."""

@@ -3,18 +3,21 @@
 import pickle
 import subprocess
 import sys
+from typing import TypeVar
 
 import trio
 
 from stg_api import InternalError, StgError
 from stg_engine import Detached
 
+T = TypeVar("T")
+
 MAX_PROCESSES = 2
 
 _WORKER = (sys.executable, "-P", "-m", __name__)  # -P: nothing is imported from the directory.
 
 
-async def run(work: Detached, processes: trio.CapacityLimiter) -> bytes:
+async def run(work: Detached[T], processes: trio.CapacityLimiter) -> T:
     """Returns the work's result. Cancelling ends the process."""
     async with processes:
         # Its standard error is dropped, because a traceback may quote a memory.
@@ -27,7 +30,7 @@ async def run(work: Detached, processes: trio.CapacityLimiter) -> bytes:
         )
     if ended.returncode:
         raise InternalError(f"the call's worker process ended with status {ended.returncode}")
-    result: bytes | StgError = pickle.loads(ended.stdout)
+    result: T | StgError = pickle.loads(ended.stdout)
     if isinstance(result, StgError):
         raise result
     return result

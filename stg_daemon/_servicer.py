@@ -45,7 +45,6 @@ class Servicer:
     def __init__(self, daemon: _calls.Daemon, nursery: trio.Nursery) -> None:
         self._daemon = daemon
         self._nursery = nursery
-        self._processes = trio.CapacityLimiter(_detached.MAX_PROCESSES)
         self._tasks: set[trio.CancelScope] = set()  # One for each call that runs as a Trio task.
         self._task_ended = Signal()
         self._measures = daemon.agents.measures
@@ -129,7 +128,7 @@ class Servicer:
         if isinstance(reply, list):
             await _write(context, reply)
             return None
-        finished: bytes = await self._as_task(partial(_detached.run, reply, self._processes))
+        finished: bytes = await self._as_task(partial(_detached.run, reply, self._daemon.processes))
         return finished
 
     async def _answer_in_daemon(

@@ -14,6 +14,7 @@ from google.protobuf.message import Message
 
 from stg_api import (
     METHODS,
+    DamagedStoreError,
     FailedPreconditionError,
     InternalError,
     Memory,
@@ -22,12 +23,14 @@ from stg_api import (
     StorageError,
     v1,
 )
+from stg_engine import exporters, importers
 from stg_engine._agent import Agent
 from stg_engine._handlers import HANDLERS, Caller, Detached, Reply
 from stg_engine._sqlite import SqliteStore
 
 Clock: TypeAlias = Callable[[], float]
 Response = TypeVar("Response", bound=Message)
+T = TypeVar("T")
 
 _OWNER = Caller()
 _TRACE_DELAY_S = 1.0
@@ -52,13 +55,18 @@ class STGEngine(Memory):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, clock: Clock = time.time) -> Self:
-        """Reads a file into memory, and leaves the file as it is."""
+        """Reads a file of ours or of stg-engine into memory, and leaves the file as it is."""
         if not Path(path).exists():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
         engine = cls(clock=clock)
-        with closing(SqliteStore(path, read_only=True)) as store:
-            engine._agent = Agent(store)
-        engine._agent.store = None
+        try:
+            with closing(SqliteStore(path, read_only=True)) as store:
+                engine._agent = Agent(store)
+            engine._agent.store = None
+        except DamagedStoreError:
+            if not importers.is_foreign(Path(path)):
+                raise
+            engine.import_file(path, name=os.fspath(path))
         return engine
 
     @classmethod
@@ -100,29 +108,57 @@ class STGEngine(Memory):
         return response.FromString(reply() if isinstance(reply, Detached) else reply)
 
     def stream(self, request: Message, response: type[Response]) -> Iterator[Response]:
-        reply = self._handle(request)
+        reply: Reply
+        if isinstance(request, v1.ImportRequest):
+            reply = [self._import(request).SerializeToString()]
+        elif isinstance(request, v1.ExportRequest):
+            reply = [self._export(request).SerializeToString()]
+        else:
+            reply = self._handle(request)
         assert isinstance(reply, list)
         return map(response.FromString, reply)
 
+    def _import(self, request: v1.ImportRequest) -> v1.ImportResponse:
+        file = request.file
+        converted = importers.convert(request.data, file.SerializeToString(), self._clock())
+        report = self._with_agent(
+            lambda it, now: importers.store(it.core, converted, file, now), writes=True
+        )
+        return v1.ImportResponse(stage=v1.IMPORT_STAGE_DONE, report=report)
+
+    def _export(self, request: v1.ExportRequest) -> v1.ExportResponse:
+        data = self._with_agent(lambda agent, now: agent.core.export(now), writes=False)
+        notes: list[str] = []
+        if exporters.needs_converting(request.format):
+            data, notes = exporters.convert(data, request.format, self._clock())
+        return v1.ExportResponse(data=data, size_bytes=len(data), notes=notes)
+
     def _handle(self, request: Message) -> Reply:
+        method = METHODS[type(request)]
+        if method.handler not in HANDLERS:
+            raise FailedPreconditionError(f"{method.name} needs the daemon")
+
+        def apply(agent: Agent, now: float) -> Reply:
+            if agent.core.gravity_is_stale and method.name in _USES_GRAVITY:
+                _refresh_gravity(agent, now)
+            return agent.apply(method, request.SerializeToString(), now, _OWNER)
+
+        return self._with_agent(apply, writes=method.writes)
+
+    def _with_agent(self, work: Callable[[Agent, float], T], *, writes: bool) -> T:
         with self._lock:
             try:
-                return self._apply(request)
+                return self._attempt(work, writes)
             except RevisionMismatchError:
                 if self._agent is not None:
                     raise
                 # Another program wrote to the file first. Build on what it wrote.
-                return self._apply(request)
+                return self._attempt(work, writes)
 
-    def _apply(self, request: Message) -> Reply:
-        method = METHODS[type(request)]
-        if method.handler not in HANDLERS:
-            raise FailedPreconditionError(f"{method.name} needs the daemon")
+    def _attempt(self, work: Callable[[Agent, float], T], writes: bool) -> T:
         agent, now = self._agent or self._loaded(), self._clock()
-        if agent.core.gravity_is_stale and method.name in _USES_GRAVITY:
-            _refresh_gravity(agent, now)
         try:
-            reply = agent.apply(method, request.SerializeToString(), now, _OWNER)
+            reply = work(agent, now)
         except InternalError:
             self._discard()
             raise
@@ -133,7 +169,7 @@ class STGEngine(Memory):
                 self._commit(agent, now)
             except StorageError:
                 # A read stores only traces and gravity, so a full disk need not fail it.
-                if method.writes:
+                if writes:
                     raise
         return reply
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
 from stg_api import InvalidArgumentError, v1
 from stg_engine._native import Core
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,17 +21,17 @@ class Caller:
 
 
 @dataclass(frozen=True, slots=True)
-class Detached:
+class Detached(Generic[T]):
     """Long Python work that finishes a call and no longer needs the agent. It can be pickled."""
 
-    function: Callable[..., bytes]
+    function: Callable[..., T]
     arguments: tuple[object, ...]
 
-    def __call__(self) -> bytes:
+    def __call__(self) -> T:
         return self.function(*self.arguments)
 
 
-Reply: TypeAlias = bytes | list[bytes] | Detached
+Reply: TypeAlias = bytes | list[bytes] | Detached[bytes]
 """A response, the responses of a stream, or the work that will make a response."""
 
 Handler: TypeAlias = Callable[[Core, bytes, float, Caller], Reply]

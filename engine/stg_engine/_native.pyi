@@ -66,6 +66,10 @@ class Core:
         """Returns the next records of the whole memory, from key -1 on."""
     def export(self, now: float) -> bytes:
         """Returns the whole memory as a file."""
+    @staticmethod
+    def from_export(file: bytes) -> Core: ...
+    def links(self) -> list[tuple[str, str, float]]:
+        """Returns the ids of each link's ends, and its weight."""
     def import_(self, file: bytes, now: float, dry_run: bool, converted: bool) -> bytes:
         """Takes in what `export` made, and returns an encoded `ImportReport`."""
     def set_activation(self, id: str, activation: float, stability: float) -> None: ...

@@ -23,9 +23,11 @@ from stg_api._errors import (
 )
 from stg_api._memory import Memory
 from stg_api._methods import METHODS, Method
+from stg_api._porting import FILE_ENDINGS
 from stg_api._values import make_filter, plain, qualified
 
 __all__ = [
+    "FILE_ENDINGS",
     "METHODS",
     "AgentNotFoundError",
     "AlreadyExistsError",

@@ -43,6 +43,14 @@ class RemoteMemory(Memory):
         return self._connection.call(request, response, self._headers)
 
     def stream(self, request: Message, response: type[Response]) -> Iterator[Response]:
+        if isinstance(request, v1.ImportRequest):
+            first, data, size = (
+                v1.ImportRequest(file=request.file),
+                request.data,
+                wire.FILE_PART_BYTES,
+            )
+            rest = (v1.ImportRequest(data=data[at : at + size]) for at in range(0, len(data), size))
+            return self._connection.exchange(first, rest, response, self._headers)
         # Only a stream that the daemon computes at once has a deadline; others last as they last.
         timed = isinstance(request, v1.PropagateRequest)
         return self._connection.stream(request, response, self._headers, timed=timed)

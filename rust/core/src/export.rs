@@ -74,6 +74,19 @@ impl Core {
         file
     }
 
+    /// An export as it is, to be read. To go on from it, `import` it.
+    pub fn from_export(file: &[u8]) -> Result<Self> {
+        read(file, 0)
+    }
+
+    /// Every link: the ids of its ends, and its weight.
+    pub fn links(&self) -> Vec<(String, String, f64)> {
+        let (links, id) = (&self.graph.links, |node| self.graph.id(node).to_string());
+        let from =
+            |source| links.from(source).map(move |(to, weight)| (id(source), id(to), weight));
+        links.sources().flat_map(from).collect()
+    }
+
     /// Takes in an export, as one revision. Set the time first, as for any call.
     ///
     /// An agent that never held anything becomes that memory, with its ids and its clock, which
@@ -87,7 +100,7 @@ impl Core {
         limits::at_most("the agent", bytes, limits::CONTENT_BYTES, "bytes of text")?;
         let skills = source.switch_off_skills();
         let report = if how.dry_run {
-            let mut copy = read(&self.export(), self.meta.revision)?;
+            let mut copy = Self::from_export(&self.export())?;
             copy.take_in(source, &skills, how)?
         } else {
             self.take_in(source, &skills, how)?
@@ -113,40 +126,41 @@ impl Core {
         how: Importing,
     ) -> Result<ImportReport> {
         let is_new = self.meta.last_concept == 0 && self.meta.last_memory == 0;
-        let names = |slots: &mut dyn Iterator<Item = u32>, source: &Self| {
-            let name = |slot: u32| source.graph.rows[slot as usize].source;
-            let mut names: Vec<_> =
-                slots.map(|slot| source.graph.concepts.spelling(name(slot)).to_owned()).collect();
-            names.sort_unstable();
-            names.dedup();
-            names.truncate(limits::LIST_ENTRIES);
-            names
-        };
-        if is_new && source.meta.revision > 0 {
+        let inherits = is_new && source.meta.revision > 0;
+        if inherits {
             self.inherit_settings(&source)?;
         }
         let now = self.meta.clock_us as f64 / 1e6;
         let mut runs = std::mem::take(&mut source.audit).into_runs();
-        if is_new && source.meta.revision > 0 && !how.converted {
-            let skills_switched_off = names(&mut skills.iter().copied(), &source);
+        let mut report = if inherits && !how.converted {
+            let skills_switched_off = source.skill_names(skills.iter().copied());
             self.become_copy_of(source);
             self.seal_anyway("Import");
             self.set_time(now)?;
-            self.add_skill_runs(runs)?;
-            let (added, present) = (Some(self.contents()), Some(ImportCounts::default()));
-            return Ok(ImportReport { added, present, skills_switched_off, ..Default::default() });
-        }
-        if !how.converted {
-            source.set_time(now)?;
-        }
-        source.graph.set_single_valued(self.settings.single_valued());
-        source.graph.settle();
-        let (report, is_added) = merge::merge(self, &source, how.converted);
-        self.seal("Import");
-        runs.runs.iter_mut().for_each(|run| run.fact_id.clear()); // Here it is another's id.
-        self.add_skill_runs(runs)?;
-        let mut added_skills = skills.iter().copied().filter(|&slot| is_added[slot as usize]);
-        Ok(ImportReport { skills_switched_off: names(&mut added_skills, &source), ..report })
+            ImportReport { added: Some(self.contents()), skills_switched_off, ..Default::default() }
+        } else {
+            if !how.converted {
+                source.set_time(now)?;
+            }
+            source.graph.set_single_valued(self.settings.single_valued());
+            source.graph.settle();
+            let (report, is_added) = merge::merge(self, &source, how.converted);
+            self.seal("Import");
+            runs.runs.iter_mut().for_each(|run| run.fact_id.clear()); // Here it is another's id.
+            let added = skills.iter().copied().filter(|&slot| is_added[slot as usize]);
+            ImportReport { skills_switched_off: source.skill_names(added), ..report }
+        };
+        let given = runs.runs.len() as u64;
+        let added = self.add_skill_runs(runs)?.runs.len() as u64;
+        report.added.get_or_insert_default().skill_runs = added;
+        report.present.get_or_insert_default().skill_runs = given - added;
+        Ok(report)
+    }
+
+    fn skill_names(&self, facts: impl Iterator<Item = u32>) -> Vec<String> {
+        let name = |slot: u32| self.graph.concepts.spelling(self.graph.rows[slot as usize].source);
+        let names: std::collections::BTreeSet<_> = facts.map(name).collect();
+        names.into_iter().take(limits::LIST_ENTRIES).map(str::to_owned).collect()
     }
 
     /// Takes another's settings, where none of its own were chosen.

@@ -117,6 +117,15 @@ impl Core {
         run(py, &self.0, |core| core.set_time(now).map(|()| core.export()))
     }
 
+    #[staticmethod]
+    fn from_export(py: Python<'_>, file: &[u8]) -> PyResult<Self> {
+        Ok(Self(Mutex::new(py.detach(|| stg_core::Core::from_export(file)).map_err(raise)?)))
+    }
+
+    fn links(&self, py: Python<'_>) -> PyResult<Vec<(String, String, f64)>> {
+        run(py, &self.0, |core| Ok(core.links()))
+    }
+
     fn import_(
         &self,
         py: Python<'_>,

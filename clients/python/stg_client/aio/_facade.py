@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from google.protobuf.message import Message
@@ -596,6 +596,70 @@ class AsyncMemory:
     async def skill_history(self, name: str | None = None, limit: int = 20) -> list[v1.SkillRun]:
         """Returns the last attempts to run a skill, or any skill, newest first."""
         return await run(self._sync.skill_history, name, limit)
+
+    async def import_file(
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        name: str | None = None,
+        dry_run: bool = False,
+        encoding: str | None = None,
+        date_format: str | None = None,
+        progress: Callable[[v1.ImportStage], object] | None = None,
+    ) -> v1.ImportReport:
+        """Adds what a file holds, all or nothing, and leaves the file as it is.
+
+        Doing it again adds nothing. `format` is the short name of a `stg.v1.FileFormat`, and
+        `stg.v1.ImportFile` describes the other options. `name` defaults to the file's.
+        """
+        return await run_in_thread(
+            self._sync.import_file,
+            path,
+            format,
+            name=name,
+            dry_run=dry_run,
+            encoding=encoding,
+            date_format=date_format,
+            progress=progress,
+        )
+
+    async def import_bytes(
+        self,
+        data: bytes,
+        format: str | None = None,
+        *,
+        name: str = "",
+        dry_run: bool = False,
+        encoding: str | None = None,
+        date_format: str | None = None,
+        progress: Callable[[v1.ImportStage], object] | None = None,
+    ) -> v1.ImportReport:
+        """Does as `import_file`, given the file's bytes."""
+        return await run(
+            self._sync.import_bytes,
+            data,
+            format,
+            name=name,
+            dry_run=dry_run,
+            encoding=encoding,
+            date_format=date_format,
+            progress=progress,
+        )
+
+    async def export_file(
+        self, path: str | os.PathLike[str], format: str | None = None
+    ) -> list[str]:
+        """Writes the memory to a file, all or nothing. Returns notes on what the format left out.
+
+        `format` is "stgx", which loses nothing, "stl" or "graphml". By default the file's ending
+        chooses, and with an ending that means nothing it is "stgx".
+        """
+        return await run_in_thread(self._sync.export_file, path, format)
+
+    async def export_bytes(self, format: str = "stgx") -> bytes:
+        """Returns what `export_file` would write."""
+        return await run(self._sync.export_bytes, format)
 
 
 class AsyncClient:

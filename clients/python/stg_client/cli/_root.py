@@ -18,6 +18,7 @@ COMMANDS: dict[str, dict[str, list[str]]] = {
     "Store": {
         "_store": ["remember", "add-edge", "concept", "state", "connect"],
         "_ingest": ["ingest", "ingest-file"],
+        "_porting": ["import", "export"],
     },
     "Recall": {
         "_recall": ["recall", "propagate", "search", "context"],

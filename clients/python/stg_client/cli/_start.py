@@ -7,9 +7,12 @@ import sys
 import time
 from pathlib import Path
 
+import click
+
+from stg_api import wire
 from stg_client import Client
 from stg_client.cli._failure import Failure
-from stg_client.cli._output import working
+from stg_client.cli._output import note, working
 
 IDLE_EXIT_S = 8 * 3_600
 _START_TIMEOUT_S = 60.0
@@ -58,10 +61,18 @@ def _spawn(home: Path, log: Path) -> "subprocess.Popen[bytes]":
         )
 
 
+def _point_out_stg_engine() -> None:
+    is_importing = click.get_current_context().command.name == "import"
+    if not is_importing and any(Path.home().glob(".stg/*/memory.stg")):
+        note("stg-engine has memories in ~/.stg. `stg import ~/.stg` copies them here.")
+
+
 def start_daemon(client: Client) -> None:
     """Returns once a daemon serves the client's home. Of many commands, one starts it."""
     home = client.home
     assert home is not None
+    if not wire.socket_path(home).parent.exists():
+        _point_out_stg_engine()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     log = home / "daemon.log"
     with open(home / "start.lock", "ab", opener=_private) as lock, working("Starting the daemon"):
