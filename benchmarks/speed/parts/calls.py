@@ -3,6 +3,7 @@
 To measure another, write a function from `_Served` to rows and list it in `_MEASURES`.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.speed import load, wordnet
+from benchmarks.speed.gateway import Gateway
 from benchmarks.speed.processes import STG, Daemon, Worker, check, environment
 from benchmarks.speed.report import Figure, Row, Target, beats, latency, rate, within
 from benchmarks.speed.run import TARGET_FACTS, Run
@@ -23,6 +25,7 @@ _EMPTY = "empty grpc.aio handler"
 _BATCH = 100
 _LOAD_FACTOR = 3  # CPU time is counted in steps of 10 ms, so a load needs more calls.
 _COMMAND_RUNS = 15
+_HTTP_RATE = Figure(500, "/s")
 
 
 @dataclass
@@ -132,7 +135,19 @@ def _command(served: _Served) -> Iterator[Row]:
     )
 
 
-_MEASURES = (_recall_cpu, _batch_recall, _single_writes, _command)
+def _http(served: _Served) -> Iterator[Row]:
+    """Asks about the facts that `_command` stored."""
+    facts = served.run.facts[: min(served.run.sizes[-1], TARGET_FACTS)]
+    names = wordnet.names(facts)[: served.run.queries]
+    with Gateway(served.daemon.home) as gateway:
+        ours = gateway.propagate(names)
+    check(all(json.loads(each)["nodes"] for each in ours.replies), "a propagate found nothing")
+    work = f"`POST /v1/propagate`, {len(facts):,} facts, {load.IN_FLIGHT} connections"
+    yield beats(work, rate(len(names), ours.elapsed_s), "the target", _HTTP_RATE, Target(1, 3))
+    yield Row("`stg-server` CPU for one", Figure(ours.server_cpu_s / len(names) * 1e6, "µs"))
+
+
+_MEASURES = (_recall_cpu, _batch_recall, _single_writes, _command, _http)
 
 
 def measure(run: Run) -> Iterator[Row]:

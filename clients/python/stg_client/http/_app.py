@@ -14,7 +14,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from stg_api import InvalidArgumentError, NotFoundError, StgError, v1
-from stg_client import RemoteMemory
+from stg_client.aio import AsyncClient, AsyncMemory
 from stg_client.http._guard import Guard, Policy
 from stg_client.http._routes import VERSION, add_routes
 from stg_client.http._shapes import Problem
@@ -45,19 +45,21 @@ async def _failed(request: Request, error: StgError) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFoundError) else 503)
 
 
-async def _keep_resident(memory: RemoteMemory) -> None:
+async def _keep_resident(memory: AsyncMemory) -> None:
     """Keeps the agent loaded, and a daemon that a command started from leaving when idle."""
     while True:
         await asyncio.sleep(_HEARTBEAT_S)
         with suppress(StgError):  # The next request will report it.
-            request = v1.BatchGetNodesRequest()
-            await asyncio.to_thread(memory.call, request, v1.BatchGetNodesResponse)
+            await memory.call(v1.BatchGetNodesRequest(), v1.BatchGetNodesResponse)
 
 
-def make_app(memory: RemoteMemory, policy: Policy) -> ASGIApp:
+def make_app(client: AsyncClient, agent: str, policy: Policy) -> ASGIApp:
+    """The client is closed when the server stops."""
+    memory = client.agent(agent)
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        async with asyncio.TaskGroup() as tasks:
+        async with client, asyncio.TaskGroup() as tasks:
             heartbeat = tasks.create_task(_keep_resident(memory))
             yield
             heartbeat.cancel()

@@ -1,5 +1,6 @@
 """The `stg-server` command: checks how exposed it would be, finds the daemon, and serves."""
 
+import gc
 import ipaddress
 import re
 import socket
@@ -9,6 +10,7 @@ import click
 
 from stg_api import AgentNotFoundError, StgError, v1
 from stg_client._extras import MissingExtraError, needing_extra
+from stg_client.aio import AsyncClient
 from stg_client.cli import _session
 from stg_client.cli._failure import Failure
 from stg_client.cli._output import note
@@ -132,13 +134,15 @@ def main(
     family, host = (socket.AF_INET6, f"[{bind}]") if ":" in bind else (socket.AF_INET, bind)
     # Beyond loopback the machine's names are unknown here, and the token keeps strangers out.
     names = None if external and not hosts else _LOOPBACK_HOSTS | {host, *hosts}
-    app = make_app(memory, Policy(names, frozenset(origins), token))
+    reader = AsyncClient(_session.address(), rights=["read"])
+    app = make_app(reader, memory.name, Policy(names, frozenset(origins), token))
     # A request's path holds names from the memory, so it stays out of the log.
     config = uvicorn.Config(app, log_level=log_level, access_log=False, ws="none")
     try:
         listener = socket.create_server((bind, port), family=family)
     except OSError as error:
         raise Failure(f"Cannot listen: {error.strerror}", "Choose another --port.") from error
+    gc.freeze()  # What is loaded by now is never garbage, and need not be swept again.
     with listener:
         note(f"Serving {memory.name} at http://{host}:{listener.getsockname()[1]}/docs")
         uvicorn.Server(config).run([listener])

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic_core import to_json
 
 from stg_api import qualified, v1
-from stg_client import RemoteMemory
 from stg_client._extras import distribution
+from stg_client.aio import AsyncMemory
 from stg_client.http import _shapes as shapes
 from stg_client.http._views import Edges, metadata, ranked_memory
 
@@ -26,7 +26,7 @@ Full = Annotated[bool, Query(description="Also show the attributes that record p
 
 
 def _json(body: object) -> Response:
-    # mypy has checked the shape. FastAPI would check it again, at the cost of a second thread hop.
+    # mypy has checked the shape. FastAPI would check each edge again.
     return Response(to_json(body), media_type="application/json")
 
 
@@ -35,13 +35,13 @@ def _note_namesakes(body: shapes.NodeDetail | shapes.Attributes, others: list[v1
         body["namesakes"] = [qualified(each.concept) for each in others]
 
 
-def add_routes(router: APIRouter, memory: RemoteMemory) -> None:
+def add_routes(router: APIRouter, memory: AsyncMemory) -> None:
     agent, started = memory.name, time.monotonic()
 
     @router.get("/v1/health", response_model=shapes.Health)
-    def health() -> Response:
+    async def health() -> Response:
         """Says that the daemon answers, and when the memory last changed."""
-        stats = memory.call(v1.GetStatsRequest(), v1.GetStatsResponse)
+        stats = await memory.call(v1.GetStatsRequest(), v1.GetStatsResponse)
         body: shapes.Health = {
             "agent": agent,
             "status": "ok",
@@ -54,9 +54,9 @@ def add_routes(router: APIRouter, memory: RemoteMemory) -> None:
         return _json(body)
 
     @router.get("/v1/stats", response_model=shapes.Stats)
-    def stats() -> Response:
+    async def stats() -> Response:
         """Counts what the memory holds."""
-        return _json(shapes.Stats(agent=agent, stats=memory.get_stats()))
+        return _json(shapes.Stats(agent=agent, stats=await memory.get_stats()))
 
     @router.post(
         "/v1/propagate",
@@ -66,20 +66,20 @@ def add_routes(router: APIRouter, memory: RemoteMemory) -> None:
             413: {"description": "The body is over 64 KiB."},
         },
     )
-    def propagate(asked: shapes.PropagateRequest) -> Response:
+    async def propagate(asked: shapes.PropagateRequest) -> Response:
         """Spreads activation from a query, and returns the nodes that it reaches, best first."""
         start = time.perf_counter()
-        result = memory.recall(
+        result = await memory.recall(
             asked.query, asked.max_memories, learn=False, concept_limit=asked.max_nodes
         )
         stored: dict[str, v1.Node] = {}
         if ids := [each.id for each in result.concepts if each.id]:
             limit = asked.edge_limit_per_node if asked.include_edges else 0
             request = v1.BatchGetNodesRequest(ids=ids, outgoing_limit=limit)
-            batch = memory.call(request, v1.BatchGetNodesResponse)
+            batch = await memory.call(request, v1.BatchGetNodesResponse)
             stored = {node.concept.id: node for node in batch.nodes}
         stored[""] = v1.Node()  # A name that only occurs in prose.
-        with Edges(memory) as edges:
+        async with Edges(memory) as edges:
             nodes: list[shapes.RankedNode] = [
                 {
                     "name": each.name,
@@ -105,15 +105,15 @@ def add_routes(router: APIRouter, memory: RemoteMemory) -> None:
         return _json(body)
 
     @router.get("/v1/node/{name:path}", response_model=shapes.NodeDetail)
-    def node(
+    async def node(
         name: Name,
         full: Full = False,
         edge_limit: Annotated[int, Query(ge=0, le=500, description="In each direction.")] = 50,
     ) -> Response:
         """Returns one node with its newest edges, oldest first."""
-        first, *others = memory.nodes(name, edge_limit)
+        first, *others = await memory.nodes(name, edge_limit)
         concept = first.concept
-        with Edges(memory) as edges:
+        async with Edges(memory) as edges:
             shown: shapes.Node = {
                 "name": concept.name,
                 "namespace": concept.namespace or None,
@@ -133,13 +133,13 @@ def add_routes(router: APIRouter, memory: RemoteMemory) -> None:
         return _json(body)
 
     @router.get("/v1/query", response_model=shapes.Matches)
-    def query(
+    async def query(
         pattern: Annotated[str, Query(max_length=200, description="Part of a name.")] = "",
         namespace: Annotated[str, Query(max_length=256)] = "",
         limit: Annotated[int, Query(ge=1, le=500)] = 50,
     ) -> Response:
         """Finds nodes by part of a name or alias, in any letter case."""
-        page = memory.query(pattern, namespace=namespace, page_size=limit)
+        page = await memory.query(pattern, namespace=namespace, page_size=limit)
         body: shapes.Matches = {
             "agent": agent,
             "pattern": pattern,
@@ -159,13 +159,13 @@ def add_routes(router: APIRouter, memory: RemoteMemory) -> None:
         return _json(body)
 
     @router.get("/v1/attrs/{name:path}", response_model=shapes.Attributes)
-    def attrs(
+    async def attrs(
         name: Name,
         key: Annotated[str, Query(max_length=256, description="Only this attribute.")] = "",
         full: Full = False,
     ) -> Response:
         """Returns one node's attributes."""
-        first, *others = memory.nodes(name, 0)
+        first, *others = await memory.nodes(name, 0)
         concept = first.concept
         shown = metadata(concept, full or bool(key))
         body: shapes.Attributes = {
@@ -179,7 +179,7 @@ def add_routes(router: APIRouter, memory: RemoteMemory) -> None:
         return _json(body)
 
     @router.get("/v1/paths", response_model=shapes.Paths)
-    def paths(
+    async def paths(
         source: End,
         target: End,
         max_depth: Annotated[int, Query(ge=1, le=16, description="Edges on a path.")] = 5,
@@ -187,10 +187,10 @@ def add_routes(router: APIRouter, memory: RemoteMemory) -> None:
         undirected: Annotated[bool, Query(description="Also walk edges backwards.")] = False,
     ) -> Response:
         """Finds chains of current edges between two nodes: the shortest, then the surest."""
-        found = memory.paths(
+        found = await memory.paths(
             source, target, max_depth=max_depth, limit=limit, undirected=undirected
         )
-        with Edges(memory) as edges:
+        async with Edges(memory) as edges:
             chains: list[shapes.Chain] = [
                 {
                     "nodes": [each.name for each in path.concepts],

@@ -1,10 +1,12 @@
 """Turns the daemon's messages into the gateway's shapes."""
 
 from collections.abc import Iterable
+from typing import Self
 
 from google.protobuf.struct_pb2 import Struct
 
-from stg_api import Memory, plain, v1
+from stg_api import plain, v1
+from stg_client.aio import AsyncMemory
 from stg_client.http._shapes import Edge, RankedMemory
 
 _DEFAULT_STRENGTH = 0.5
@@ -42,11 +44,11 @@ def ranked_memory(memory: v1.MemoryItem) -> RankedMemory:
 class Edges:
     """Makes the edges of one response. Leaving the block marks those that are superseded."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: AsyncMemory) -> None:
         self._memory = memory
         self._superseded: list[tuple[dict[str, str], str]] = []
 
-    def __enter__(self) -> "Edges":
+    async def __aenter__(self) -> Self:
         return self
 
     def of(self, facts: Iterable[v1.MemoryItem]) -> list[Edge]:
@@ -75,11 +77,11 @@ class Edges:
             self._superseded.append((modifiers, fact.superseded_by))
         return edge
 
-    def __exit__(self, failure: object, *details: object) -> None:
+    async def __aexit__(self, failure: object, *details: object) -> None:
         if failure or not self._superseded:
             return
         # A mark names the new target, and a fact knows only its successor's id.
-        found = self._memory.dump({"ids": {id for _, id in self._superseded}})
+        found = await self._memory.dump({"ids": {id for _, id in self._superseded}})
         successors = {each.id: each for each in found}
         for modifiers, id in self._superseded:
             if successor := successors.get(id):  # If it was erased just now, the fact holds again.
