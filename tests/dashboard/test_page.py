@@ -89,6 +89,21 @@ def test_a_concept_has_a_history_and_can_be_pinned_and_corrected(page, memory):
     expect(card.locator(".badge.superseded")).to_be_visible()
     best = memory.recall("Where is the Website hosted?").memories[0]
     assert (best.relation, best.target.name, best.pinned) == ("is hosted in", "Oslo", True)
+    assert best.time.ToJsonString() == "2025-09-15T00:00:00Z"
+
+
+def test_a_corrected_episode_keeps_all_but_its_text(page, memory):
+    fields = {"speaker": "Mira", "thread": "ops", "about": "Checkout", "time": "2025-03-01"}
+    old = memory.remember("Refunds take tree days.", key="refunds", **fields)
+    ask(page, "refunds")
+    press(opened(page, "tree days"), "Correct")
+    page.get_by_label("Text").fill("Refunds take three days.")
+    press(page, "Save")
+    expect(page.locator(".card.old")).to_contain_text("tree days")
+    before, after = memory.call(v1.GetHistoryRequest(id=old), v1.GetHistoryResponse).memories
+    assert (before.superseded_by, after.text) == (after.id, "Refunds take three days.")
+    for name in (*fields, "key"):
+        assert getattr(after, name) == getattr(before, name)
 
 
 def test_forgetting_is_previewed_and_leaves_nothing_on_the_page(page, memory):

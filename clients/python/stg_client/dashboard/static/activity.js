@@ -1,12 +1,14 @@
 // Follows the agent: lists what happens, and keeps the other views current.
 
-import { Locked, stream } from "./api.js";
+import { Locked, memoriesWithIds, stream } from "./api.js";
 import { recentScene } from "./browse.js";
 import { $, count, empty, fill, h, shorten, word } from "./dom.js";
 import { pulse } from "./graph.js";
 import { current, refresh } from "./router.js";
+import { Scene } from "./scene.js";
 
 const MAX_ENTRIES = 100;
+const MAX_DRAWN = 40;
 const MAX_PER_EVENT = 8;
 const SETTLE_MS = 700; // A burst of events costs one redraw.
 const RECONNECT_MS = 2000;
@@ -20,7 +22,12 @@ let erased = false;
 function show() {
   const row = ({ what, text, time }) =>
     h("li", h(`span.badge.${what}`, what), h("span.text", shorten(text, 200)), h("time", time));
-  fill(feed, entries.map(row), !entries.length && empty("Listening", "What the agent writes, recalls and lets fade appears here."));
+  fill(
+    feed,
+    entries.map(row),
+    !entries.length &&
+      empty("Listening", "What the agent writes, recalls and lets fade appears here."),
+  );
 }
 
 async function settle() {
@@ -35,7 +42,8 @@ async function settle() {
 function record(events, total) {
   const time = new Date().toLocaleTimeString();
   const shown = events.slice(0, MAX_PER_EVENT);
-  if (total > shown.length) shown.push({ what: "more", text: count(total - shown.length, "other") });
+  if (total > shown.length)
+    shown.push({ what: "more", text: count(total - shown.length, "other") });
   entries = [...shown.map((each) => ({ ...each, time })), ...entries].slice(0, MAX_ENTRIES);
 }
 
@@ -48,13 +56,20 @@ function changed({ items }) {
     record([{ what: "erased", text: count(gone.length, "item") }], 1);
   }
   const kept = items.filter((each) => each.memory);
-  record(kept.map((each) => ({ what: word(each.effect), text: each.memory.text })), items.length - gone.length);
+  record(
+    kept.map((each) => ({ id: each.id, what: word(each.effect), text: each.memory.text })),
+    items.length - gone.length,
+  );
   stale = true;
 }
 
 function activated({ activations, missed }) {
-  record(activations.map((each) => ({ what: word(each.cause), text: each.text })), activations.length + Number(missed));
+  record(
+    activations.map((each) => ({ id: each.id, what: word(each.cause), text: each.text })),
+    activations.length + Number(missed),
+  );
   pulse(activations.filter((each) => each.cause !== "CAUSE_FADED").map((each) => each.id));
+  stale ||= current() === activity;
   show();
 }
 
@@ -80,6 +95,9 @@ export async function follow(resumed = false) {
 
 export async function activity() {
   show();
-  return { scene: await recentScene(), panel: feed };
+  const ids = entries.map((each) => each.id).filter(Boolean);
+  const touched = await memoriesWithIds([...new Set(ids)].slice(0, MAX_DRAWN));
+  const scene = touched.length ? new Scene(touched).coloured() : recentScene();
+  return { scene: await scene, panel: feed, shown: () => pulse(ids.slice(0, MAX_PER_EVENT)) };
 }
 activity.live = true;

@@ -36,7 +36,7 @@ export async function* stream(name, request, signal) {
   const response = await post(name, request, signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let part; !(part = await reader.read()).done; ) {
+  for (let part; !(part = await reader.read()).done;) {
     const lines = (rest + part.value).split("\n");
     rest = lines.pop();
     for (const line of lines) {

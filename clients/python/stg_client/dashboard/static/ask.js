@@ -7,6 +7,7 @@ import { calm, light, pulse } from "./graph.js";
 import { Scene } from "./scene.js";
 
 const MAX_DRAWN_PER_WAVE = 16;
+const MIN_DRAWN_SEED = 0.25; // A common word matches much, and would scatter it over the stage.
 const WAVE_MS = 1000;
 
 function showWaves(waves, signal, again) {
@@ -25,7 +26,11 @@ function showWaves(waves, signal, again) {
     if (playing && index + 1 < waves.length) timer = setTimeout(show, WAVE_MS, index + 1, true);
   }
   signal.addEventListener("abort", () => clearTimeout(timer));
-  fill($("waves"), steps, button("↻ Replay", () => show(0, true), ".link"));
+  fill(
+    $("waves"),
+    steps,
+    button("↻ Replay", () => show(0, true), ".link"),
+  );
   show(again || calm.matches ? waves.length - 1 : 0, true);
 }
 
@@ -45,7 +50,11 @@ export async function answer(question, signal) {
     return { panel: empty("Nothing came back", "No word of the question matches a memory.") };
   }
   const paths = result.memories.flatMap((each) => each.explanation.cues.map((cue) => cue.path));
-  const arrivals = waves.flatMap((wave) => wave.arrivals.slice(0, MAX_DRAWN_PER_WAVE));
+  const arrivals = waves.flatMap((wave) =>
+    wave.arrivals
+      .slice(0, MAX_DRAWN_PER_WAVE)
+      .filter((each) => wave.round || each.activation >= MIN_DRAWN_SEED),
+  );
   const ids = new Set([...arrivals, ...paths.flat()].map((each) => each.id));
   const reached = await memoriesWithIds([...ids]);
   const scene = new Scene([...result.memories, ...reached]);
@@ -63,4 +72,3 @@ export async function answer(question, signal) {
     shown: (again) => showWaves(waves, signal, again),
   };
 }
-answer.tab = "Overview";

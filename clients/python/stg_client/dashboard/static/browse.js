@@ -1,7 +1,7 @@
 // The views that list what is stored.
 
 import { call, memoriesWithIds } from "./api.js";
-import { card, cards, fields, history } from "./cards.js";
+import { card, cards, conceptLink, fields, history } from "./cards.js";
 import { button, count, day, empty, fill, fullName, h, section, tiles } from "./dom.js";
 import { forget, pin } from "./edits.js";
 import { refresh, visit } from "./router.js";
@@ -14,7 +14,7 @@ const SECOND_RING = 30;
 const newest = (request = {}) =>
   call("ListMemories", { order: "ORDER_NEWEST", pageSize: PAGE, ...request });
 
-export const recentScene = async () => new Scene((await newest()).memories).coloured();
+export const recentScene = async () => Scene.ofList((await newest()).memories);
 
 export async function overview() {
   const [stats, recent, pinned] = await Promise.all([
@@ -23,7 +23,7 @@ export async function overview() {
     newest({ filter: { pinned: true } }),
   ]);
   return {
-    scene: await new Scene(recent.memories).coloured(),
+    scene: await Scene.ofList(recent.memories),
     panel: [
       tiles([
         ["facts", stats.factCount],
@@ -99,7 +99,10 @@ export async function concept(id) {
         button("Forget all about it", () => forget({ concepts: [id] }), ".danger"),
       ),
       it.definition && (await history(id)),
-      section(total > facts.length ? `Newest of ${count(total, "fact")}` : "Facts", cards(facts.reverse())),
+      section(
+        total > facts.length ? `Newest of ${count(total, "fact")}` : "Facts",
+        cards(facts.reverse()),
+      ),
       section("Episodes", cards(episodes.reverse())),
     ],
   };
@@ -133,11 +136,19 @@ export async function timeline(state) {
   });
   const days = Map.groupBy(page.memories, (each) => day(each.time));
   return {
-    scene: await new Scene(page.memories).coloured(),
+    scene: await Scene.ofList(page.memories),
     panel: [
       about && h("h2", fullName(about)),
-      h("div.actions", h("span.note", count(page.totalSize, "memory", "memories")), h("span.gap"), h("label.inline", "Up to", date)),
-      h("div.timeline", [...days].map(([title, memories]) => section(title, cards(memories)))),
+      h(
+        "div.actions",
+        h("span.note", count(page.totalSize, "memory", "memories")),
+        h("span.gap"),
+        h("label.inline", "Up to", date),
+      ),
+      h(
+        "div.timeline",
+        [...days].map(([title, memories]) => section(title, cards(memories))),
+      ),
       h(
         "div.actions",
         pages.length > 0 && button("Newer", () => turn(pages.slice(0, -1))),
@@ -156,19 +167,31 @@ export async function dream() {
     ["Would go dormant", report.prunedIds],
     ["Would be erased by the retention setting", report.erasedIds],
   ];
-  const lists = await Promise.all(groups.map(([, ids]) => memoriesWithIds(ids.slice(0, NEIGHBOURS))));
+  const lists = await Promise.all(
+    groups.map(([, ids]) => memoriesWithIds(ids.slice(0, NEIGHBOURS))),
+  );
+  const { nodes } = await call("BatchGetNodes", { ids: report.promotedIds.slice(0, NEIGHBOURS) });
   const shown = lists.flat();
   return {
     scene: shown.length ? await new Scene(shown).coloured() : await recentScene(),
     panel: [
       h("h2", "If it dreamt now"),
-      h("p.note", "A preview: nothing is changed. What goes dormant ranks a little lower, and is still found. To dream, run ", h("code", "stg dream"), "."),
+      h(
+        "p.note",
+        "A preview: nothing is changed. What goes dormant ranks a little lower, and is still found. To dream, run ",
+        h("code", "stg dream"),
+        ".",
+      ),
       tiles([
         ["consolidated", report.promotedCount],
         ["dormant", report.prunedCount],
         ["erased", report.erasedCount],
       ]),
       groups.map(([title], index) => section(title, cards(lists[index]))),
+      section(
+        "Concepts that would gain stability",
+        nodes.map((each) => conceptLink(each.concept)),
+      ),
       groups.every(([, ids]) => !ids.length) &&
         empty("A quiet night", "Nothing is due to be consolidated or pruned."),
     ],

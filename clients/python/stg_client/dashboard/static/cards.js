@@ -16,13 +16,29 @@ export const conceptLink = (concept) =>
 export function wording(memory) {
   if (memory.kind !== "KIND_FACT") return shorten(memory.text, MAX_SUMMARY_CHARS);
   const { source, relation, target } = memory;
-  return [h("b", fullName(source)), " ", h("span.relation", relation || "→"), " ", h("b", fullName(target))];
+  return [
+    h("b", fullName(source)),
+    " ",
+    h("span.relation", relation || "→"),
+    " ",
+    h("b", fullName(target)),
+  ];
 }
 
 function share(label, amount, score, detail) {
-  const bar = h("meter", { max: score, value: Math.abs(amount), className: amount < 0 ? "less" : "" });
+  const bar = h("meter", {
+    max: score,
+    value: Math.abs(amount),
+    className: amount < 0 ? "less" : "",
+  });
   const figure = `${amount < 0 ? "−" : "+"}${Math.abs(amount).toFixed(3)}`;
-  return h("div.share", h("span", label), bar, h("span.figure", figure), detail && h("small", detail));
+  return h(
+    "div.share",
+    h("span", label),
+    bar,
+    h("span.figure", figure),
+    detail && h("small", detail),
+  );
 }
 
 function route(path, known) {
@@ -36,10 +52,21 @@ function route(path, known) {
 
 function why({ explanation: { cues, priors }, score }, known) {
   const telling = (shares) => shares.filter((each) => Math.abs(each.share) >= SMALLEST_SHARE);
+  // Cues that came the same way share a row.
+  const ways = Map.groupBy(telling(cues), (each) => JSON.stringify(each.path));
+  const row = (group) => {
+    const amount = group.reduce((sum, each) => sum + each.share, 0);
+    return share(
+      h("mark", group.map((each) => each.cue).join(", ")),
+      amount,
+      score,
+      route(group[0].path, known),
+    );
+  };
   return h(
     "div.why",
     h("h3", "Why it came back"),
-    telling(cues).map((each) => share(h("mark", each.cue), each.share, score, route(each.path, known))),
+    [...ways.values()].map(row),
     telling(priors).map((each) => share(each.prior, each.share, score)),
   );
 }
@@ -47,7 +74,10 @@ function why({ explanation: { cues, priors }, score }, known) {
 export function fields(entries) {
   const shown = entries.filter(([, value]) => value !== "" && value !== undefined);
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  return h("dl", shown.map(([name, value]) => [h("dt", name), h("dd", text(value))]));
+  return h(
+    "dl",
+    shown.map(([name, value]) => [h("dt", name), h("dd", text(value))]),
+  );
 }
 
 export async function history(id) {
@@ -73,17 +103,21 @@ function details(memory, known) {
       ["thread", memory.thread],
       ["key", memory.key],
       ["sources", memory.sources.join(", ")],
-      ...Object.entries(memory.modifiers ?? {}).filter(([name]) => !["relation", "confidence"].includes(name)),
+      ...Object.entries(memory.modifiers ?? {}).filter(
+        ([name]) => !["relation", "confidence"].includes(name),
+      ),
       ...Object.entries(memory.metadata ?? {}),
       ["id", memory.id],
     ]),
     h(
       "div.actions",
       concepts.map(conceptLink),
-      h("span.gap"),
-      button(memory.pinned ? "Unpin" : "Pin", () => pin(memory)),
-      editable && button("Correct", () => correct(memory)),
-      button("Forget", () => forget({ ids: [memory.id] }), ".danger"),
+      h(
+        "div.group",
+        button(memory.pinned ? "Unpin" : "Pin", () => pin(memory)),
+        editable && button("Correct", () => correct(memory)),
+        button("Forget", () => forget({ ids: [memory.id] }), ".danger"),
+      ),
     ),
   ];
 }

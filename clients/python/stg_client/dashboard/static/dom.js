@@ -42,7 +42,11 @@ export const count = (number, one, many = `${one}s`) =>
 
 export function shorten(text, most) {
   const characters = [...text.slice(0, 2 * most + 2)];
-  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
+  if (characters.length <= most) return text;
+  return `${characters
+    .slice(0, most)
+    .join("")
+    .replace(/\s+\S{0,12}$/, "")}…`;
 }
 
 // In UTC, as the memory reads a date with no zone.

@@ -5,7 +5,6 @@ import { $, button, count, fill, h, shorten, toast } from "./dom.js";
 import { refresh } from "./router.js";
 
 const MAX_PREVIEWED = 50;
-const DATES = ["time", "timestamp", "created_at"];
 
 /** `act` returns what to tell the user, or nothing if it has opened another dialog. */
 function confirm(title, content, action, act) {
@@ -21,7 +20,12 @@ function confirm(title, content, action, act) {
     toast(done);
     await refresh();
   }
-  const actions = h("div.actions", h("span.gap"), button("Cancel", () => dialog.close()), action);
+  const actions = h(
+    "div.actions",
+    h("span.gap"),
+    button("Cancel", () => dialog.close()),
+    action,
+  );
   fill(dialog, h("form", { onsubmit }, h("h2", title), content, problem, actions));
   dialog.onclose = () => dialog.open || fill(dialog);
   if (!dialog.open) dialog.showModal();
@@ -48,7 +52,8 @@ export async function forget(filter, changed = false) {
     h(
       "ul.doomed",
       memories.slice(0, MAX_PREVIEWED).map((each) => h("li", shorten(each.text, 300))),
-      ids.length > MAX_PREVIEWED && h("li", `and ${(ids.length - MAX_PREVIEWED).toLocaleString()} more`),
+      ids.length > MAX_PREVIEWED &&
+        h("li", `and ${(ids.length - MAX_PREVIEWED).toLocaleString()} more`),
     ),
   ];
   confirm("Forget for good?", content, h("button.primary.danger", "Erase"), async () => {
@@ -59,8 +64,8 @@ export async function forget(filter, changed = false) {
 }
 
 function correctedFact({ source, target, relation, modifiers, confidence }, given) {
-  // A correction holds from now, and keeps the modifier that its relation was written in.
-  const kept = Object.entries(modifiers ?? {}).filter(([name]) => !DATES.includes(name));
+  // The relation stays in the modifier that it was written in.
+  const kept = Object.entries(modifiers ?? {});
   const holder = kept.find(([, value]) => value === relation)?.[0] ?? "relation";
   const others = kept.filter(([name]) => name !== holder);
   return {
@@ -78,8 +83,8 @@ function correction(memory, given) {
     const { name, namespace } = memory.concept;
     return { concept: { name, namespace, definition: given.Definition } };
   }
-  const { id, key, pinned, metadata, sources, speaker, thread } = memory;
-  const item = { supersedes: [id], key, pinned, metadata, sources };
+  const { id, time, key, pinned, metadata, sources, speaker, thread } = memory;
+  const item = { supersedes: [id], time, key, pinned, metadata, sources };
   if (memory.kind === "KIND_FACT") return { ...item, fact: correctedFact(memory, given) };
   const about = memory.about.map((each) => each.name);
   return { ...item, episode: { text: given.Text, speaker, thread, about } };

@@ -3,12 +3,21 @@
 import { $, count, fill, h, shorten, visible } from "./dom.js";
 import { Scene } from "./scene.js";
 
-const PALETTE = ["#6e6ade", "#12a594", "#f0862b", "#e5508f", "#2f9bf0", "#7cb62f", "#b45ad6", "#d9a90b"];
+const PALETTE = [
+  "#6e6ade",
+  "#12a594",
+  "#f0862b",
+  "#e5508f",
+  "#2f9bf0",
+  "#7cb62f",
+  "#b45ad6",
+  "#d9a90b",
+];
 const NEUTRAL = "#8b90a3";
 const FONT = 'Inter, system-ui, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
-const LAYOUT_STEPS = 220;
+const LAYOUT_STEPS = 150;
 const MAX_LABELLED_EDGES = 40; // With more, relations show only on what is pointed at.
-const MAX_ZOOM = 1.25;
+const MAX_ZOOM = 1.5;
 const PULSE_MS = 900;
 const DIM = 0.16;
 
@@ -24,7 +33,11 @@ let pointed = null;
 let pulses = [];
 
 const colourOf = (node) => colours.get(node.community) ?? NEUTRAL;
-const faded = (colour, alpha) => colour + Math.round(alpha * 255).toString(16).padStart(2, "0");
+const faded = (colour, alpha) =>
+  colour +
+  Math.round(alpha * 255)
+    .toString(16)
+    .padStart(2, "0");
 
 function paint() {
   const style = getComputedStyle(document.body);
@@ -39,12 +52,22 @@ function paint() {
       const look = { background: node.kind === "name" ? paper : colour, border: colour };
       return {
         id: node.id,
-        label: visible(shorten(node.label, episode ? 44 : 28)),
+        label: visible(shorten(node.label, episode ? 38 : 28)),
         shape: episode ? "square" : "dot",
         size: (episode ? 6 : 8 + Math.min(8, 2 * Math.log2(1 + (node.degree ?? 0)))) + 5 * level,
         color: { ...look, highlight: look, hover: look },
-        shadow: { enabled: on && level > 0, color: faded(colourOf(node), 0.8), size: 28 * level, x: 0, y: 0 },
-        font: { size: episode ? 12 : 15, color: faded(episode ? soft : ink, on ? 1 : 0.3), strokeColor: paper },
+        shadow: {
+          enabled: on && level > 0,
+          color: faded(colourOf(node), 0.8),
+          size: 28 * level,
+          x: 0,
+          y: 0,
+        },
+        font: {
+          size: episode ? 11 : 14,
+          color: faded(episode ? soft : ink, on ? 1 : 0.3),
+          strokeColor: paper,
+        },
       };
     }),
   );
@@ -70,7 +93,9 @@ function paint() {
 
 /** A ring around each node that was reached, and a spark along each edge. */
 function drawPulses(context) {
-  pulses = pulses.filter(({ id, start }) => performance.now() - start < PULSE_MS && (nodes.get(id) || edges.get(id)));
+  pulses = pulses.filter(
+    ({ id, start }) => performance.now() - start < PULSE_MS && (nodes.get(id) || edges.get(id)),
+  );
   for (const { id, start } of pulses) {
     const progress = (performance.now() - start) / PULSE_MS;
     const edge = scene.edges.get(id);
@@ -79,7 +104,13 @@ function drawPulses(context) {
     context.beginPath();
     if (edge) {
       const to = network.getPosition(edge.to);
-      context.arc(from.x + (to.x - from.x) * progress, from.y + (to.y - from.y) * progress, 4, 0, 2 * Math.PI);
+      context.arc(
+        from.x + (to.x - from.x) * progress,
+        from.y + (to.y - from.y) * progress,
+        4,
+        0,
+        2 * Math.PI,
+      );
     } else {
       context.arc(from.x, from.y, 12 + 34 * progress, 0, 2 * Math.PI);
     }
@@ -90,7 +121,7 @@ function drawPulses(context) {
 }
 
 function fit() {
-  network.fit({ maxZoomLevel: MAX_ZOOM * 1.2 });
+  network.fit({ maxZoomLevel: MAX_ZOOM });
   network.moveTo({ scale: network.getScale() / 1.15 }); // Room for the legend and the waves.
 }
 
@@ -99,21 +130,29 @@ export function setUp(onPick) {
     $("graph"),
     { nodes, edges },
     {
-      layout: { randomSeed: 7, improvedLayout: false },
-      nodes: { borderWidth: 2, chosen: false, widthConstraint: { maximum: 150 }, font: { face: FONT, strokeWidth: 4 } },
-      edges: { chosen: false, smooth: false, font: { face: FONT, size: 11, strokeWidth: 5, align: "middle" } },
+      layout: { randomSeed: 7 },
+      nodes: {
+        borderWidth: 2,
+        chosen: false,
+        widthConstraint: { maximum: 150 },
+        font: { face: FONT, strokeWidth: 4 },
+      },
+      edges: {
+        chosen: false,
+        smooth: false,
+        font: { face: FONT, size: 11, strokeWidth: 5, align: "middle" },
+      },
       interaction: { hover: true },
       physics: {
         solver: "forceAtlas2Based",
         forceAtlas2Based: { gravitationalConstant: -70, centralGravity: 0.012, springLength: 120 },
-        stabilization: { fit: false },
+        stabilization: { fit: false, iterations: LAYOUT_STEPS },
       },
     },
   );
   network.on("stabilizationIterationsDone", () => {
     network.setOptions({ physics: { enabled: false } });
     fit();
-    $("graph").ariaBusy = false;
   });
   network.on("beforeDrawing", drawPulses);
   network.on("resize", () => requestAnimationFrame(fit));
@@ -130,8 +169,10 @@ export function setUp(onPick) {
 /** Gives the largest communities a colour each, and names them for their best-connected concept. */
 function drawLegend() {
   const members = [...scene.nodes.values()].filter((x) => x.community && x.kind === "concept");
-  members.sort((a, b) => b.degree - a.degree);
-  const groups = [...Map.groupBy(members, (x) => x.community)].sort((a, b) => b[1].length - a[1].length);
+  members.sort((a, b) => b.degree - a.degree || a.label.localeCompare(b.label));
+  const groups = [...Map.groupBy(members, (x) => x.community)].sort(
+    (a, b) => b[1].length - a[1].length,
+  );
   const largest = groups.slice(0, PALETTE.length);
   // A community that stays on the stage keeps its colour.
   const kept = new Map([...colours].filter(([id]) => largest.some(([other]) => other === id)));
@@ -147,20 +188,22 @@ function drawLegend() {
   );
 }
 
-export function draw(next = new Scene()) {
-  const grown = [...next.nodes.keys()].some((id) => !scene.nodes.has(id));
-  const shrunk = next.nodes.size < scene.nodes.size;
+/** Lays a scene out afresh, or `inPlace` only settles what is new in it. */
+export function draw(next = new Scene(), inPlace = false) {
+  const shape = (each) => String([...each.nodes.keys(), ...each.edges.keys()].sort());
+  const changed = shape(next) !== shape(scene);
   [scene, levels, pointed] = [next, null, null];
   edges.remove(edges.getIds().filter((id) => !scene.edges.has(id)));
   nodes.remove(nodes.getIds().filter((id) => !scene.nodes.has(id)));
+  const afresh = !inPlace || !nodes.length;
   drawLegend();
   paint();
-  $("graph").ariaLabel = `A graph of ${count(nodes.length, "node")} and ${count(edges.length, "edge")}`;
-  if (nodes.length && (grown || shrunk)) {
-    $("graph").ariaBusy = true;
-    network.setOptions({ physics: { enabled: true } });
-    network.stabilize(LAYOUT_STEPS);
-  }
+  $("graph").ariaLabel =
+    `A graph of ${count(nodes.length, "node")} and ${count(edges.length, "edge")}`;
+  if (!changed || !nodes.length) return;
+  network.setOptions({ physics: { enabled: true } });
+  if (afresh) network.setData({ nodes, edges });
+  else network.stabilize(LAYOUT_STEPS);
 }
 
 const partsOf = (id) => scene.parts.get(id) ?? (scene.nodes.has(id) ? [id] : []);

@@ -8,7 +8,13 @@ import { $, button, empty, fill, h, toast } from "./dom.js";
 import { setUp } from "./graph.js";
 import { start, views, visit } from "./router.js";
 
-const TABS = { Overview: overview, Concepts: concepts, Timeline: timeline, Activity: activity, Dream: dream };
+const TABS = {
+  Overview: overview,
+  Concepts: concepts,
+  Timeline: timeline,
+  Activity: activity,
+  Dream: dream,
+};
 
 function pick({ id, kind, name }) {
   if (kind === "concept") return visit("Concept", id);
@@ -28,7 +34,10 @@ try {
   const { name } = await call("agent");
   fill($("agent"), name);
   Object.assign(views, TABS, { Answer: answer, Concept: concept, Memory: memory });
-  fill($("tabs"), Object.keys(TABS).map((tab) => button(tab, () => start(tab, {}))));
+  fill(
+    $("tabs"),
+    Object.keys(TABS).map((tab) => button(tab, () => start(tab, {}))),
+  );
   $("ask").onsubmit = (event) => {
     event.preventDefault();
     start("Answer", $("question").value);
@@ -38,5 +47,13 @@ try {
   await start("Overview");
 } catch (error) {
   if (!(error instanceof Locked)) throw error;
-  fill(document.body, empty("This page needs a new link", "A link works once. Run ", h("code", "stg ui"), " again for another."));
+  fill(
+    document.body,
+    empty(
+      "This page needs a new link",
+      "A link works once. Run ",
+      h("code", "stg ui"),
+      " again for another.",
+    ),
+  );
 }

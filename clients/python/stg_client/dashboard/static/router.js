@@ -22,11 +22,12 @@ async function render(again) {
   const open = new Set([...$("panel").querySelectorAll(".card[open]")].map((x) => x.dataset.id));
   const scrolled = $("panel").scrollTop;
   fill($("panel"), trail.length > 1 && button("← Back", back, ".link.back"), view.panel);
-  if (again) for (const card of $("panel").querySelectorAll(".card")) card.open = open.has(card.dataset.id);
+  if (again)
+    for (const card of $("panel").querySelectorAll(".card")) card.open = open.has(card.dataset.id);
   $("panel").scrollTop = again ? scrolled : 0;
   $("panel").ariaBusy = false;
   fill($("waves"));
-  draw(view.scene);
+  draw(view.scene, again);
   view.shown?.(again);
 }
 

@@ -4,6 +4,7 @@ import { call } from "./api.js";
 import { fullName } from "./dom.js";
 
 const MAX_BATCH = 200; // Of BatchGetNodes.
+const MAX_MENTIONED = 16; // Concepts whose mentions in the episodes are looked up.
 const MEDIUM = 1; // Among a concept's communities.
 
 const folded = (name) => name.toLowerCase().replace(/[\s_-]+/g, " ");
@@ -18,9 +19,21 @@ export class Scene {
     for (const memory of memories) this.add(memory);
   }
 
+  /** Of a list in the order of time, in which the turns of a thread follow each other. */
+  static ofList(memories) {
+    const scene = new Scene(memories);
+    const last = new Map();
+    for (const { id, thread } of memories.filter((each) => each.thread)) {
+      scene.tie(id, last.get(thread));
+      last.set(thread, id);
+    }
+    return scene.coloured();
+  }
+
   concept(concept) {
     const { id, name } = concept;
-    if (!this.nodes.has(id)) this.nodes.set(id, { id, kind: "concept", name, label: fullName(concept) });
+    if (!this.nodes.has(id))
+      this.nodes.set(id, { id, kind: "concept", name, label: fullName(concept) });
     return id;
   }
 
@@ -39,7 +52,14 @@ export class Scene {
     if (this.parts.has(id)) return;
     if (memory.kind === "KIND_FACT") {
       const [from, to] = [this.concept(memory.source), this.concept(memory.target)];
-      this.edges.set(id, { id, from, to, fact: true, label: memory.relation, old: !!memory.supersededBy });
+      this.edges.set(id, {
+        id,
+        from,
+        to,
+        fact: true,
+        label: memory.relation,
+        old: !!memory.supersededBy,
+      });
       this.parts.set(id, [id, from, to]);
     } else if (memory.kind === "KIND_CONCEPT") {
       this.parts.set(id, [this.concept(memory.concept)]);
@@ -59,6 +79,17 @@ export class Scene {
     if (this.nodes.get(to).kind !== "episode") this.parts.get(from).push(to);
   }
 
+  async tieMentions(concepts) {
+    const ids = [...this.nodes.values()].filter((x) => x.kind === "episode").map((x) => x.id);
+    if (!ids.length) return;
+    const pages = await Promise.all(
+      concepts.map((id) => call("ListMemories", { filter: { ids, concepts: [id] } })),
+    );
+    pages.forEach(({ memories }, index) =>
+      memories.forEach((each) => this.tie(each.id, concepts[index])),
+    );
+  }
+
   /** Looks up the concepts' communities. Other nodes take that of a neighbour. */
   async coloured() {
     const ids = [...this.nodes.values()].filter((x) => x.kind === "concept").map((x) => x.id);
@@ -66,9 +97,13 @@ export class Scene {
       const { nodes } = await call("BatchGetNodes", { ids: ids.slice(start, start + MAX_BATCH) });
       for (const { concept } of nodes) {
         const degree = concept.incomingCount + concept.outgoingCount;
-        Object.assign(this.nodes.get(concept.id), { degree, community: concept.communities[MEDIUM] });
+        Object.assign(this.nodes.get(concept.id), {
+          degree,
+          community: concept.communities[MEDIUM],
+        });
       }
     }
+    await this.tieMentions(ids.slice(0, MAX_MENTIONED));
     for (const { from, to, fact } of this.edges.values()) {
       if (!fact) this.nodes.get(from).community ??= this.nodes.get(to).community;
     }
