@@ -32,7 +32,8 @@ let levels = null; // Activation by node or edge. With none, all is lit.
 let pointed = null;
 let pulses = [];
 
-const colourOf = (node) => colours.get(node.community) ?? NEUTRAL;
+// Prose alone has no communities, and should not look switched off.
+const colourOf = (node) => colours.get(node.community) ?? (colours.size ? NEUTRAL : PALETTE[0]);
 const faded = (colour, alpha) =>
   colour +
   Math.round(alpha * 255)
@@ -71,6 +72,17 @@ function paint() {
       };
     }),
   );
+  const joined = new Map();
+  /** Bends each further edge of a pair to another side, so that none hides the next. */
+  function curve({ from, to }) {
+    const pair = String([from, to].sort());
+    const before = joined.get(pair) ?? 0;
+    joined.set(pair, before + 1);
+    const type = (before % 2 === 0) === from < to ? "curvedCW" : "curvedCCW";
+    return (
+      before > 0 && { enabled: true, type, roundness: Math.min(1, 0.25 * Math.ceil(before / 2)) }
+    );
+  }
   edges.update(
     [...scene.edges.values()].map((edge) => {
       const on = lit(edge.id);
@@ -80,6 +92,7 @@ function paint() {
         id: edge.id,
         from: edge.from,
         to: edge.to,
+        smooth: curve(edge),
         label: labelled ? visible(shorten(edge.label, 24)) : " ", // An empty one is ignored.
         arrows: { to: { enabled: !!edge.fact, scaleFactor: 0.5 } },
         dashes: edge.fact ? edge.old && [7, 6] : [2, 5],
