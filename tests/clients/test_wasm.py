@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from command_line import TIMEOUT_S
+from command_line import NEWTON, TIMEOUT_S
+from stg_api import items
 
 QUESTIONS = ["Newton", "Where does Ada live?", "who drinks tea in Lisbon", "日本 Straße", "zebra"]
 RANK = """(memory, questions) => questions.map((question) => memory.recall(question, {learn: false})
@@ -107,3 +108,41 @@ def test_a_memory_ripples_dreams_forgets_wakes_and_refuses(in_page):
     assert seen["failures"][5][0] in ("InvalidArgumentError", "DamagedStoreError")
     assert seen["erasure"] == [True, 1, False]
     assert seen["tick"] == 15
+
+
+def test_a_memory_moves_to_the_browser_and_back_and_ranks_alike(in_page, remote, common_daemon):
+    remote.configure(manual_ticks=True)
+    remote.ingest_stl(NEWTON)
+    remote.add_edge("Ada", "Berlin", "lives in", key="home")
+    remote.add_edge("Ada", "Lisbon", "lives in", key="home")
+    remote.remember("日本 has no Straße of that name")
+    people, places = ["Ada", "Grace", "Newton", "Linus"], ["Lisbon", "Berlin", "Oslo"]
+    remote.write(
+        items.episode(
+            f"{people[n % 4]} drinks tea in {places[n % 3]}{' again' * (n % 7)}", thread="t"
+        )
+        for n in range(200)
+    )
+    remote.reinforce(QUESTIONS[2], useful=remote.recall(QUESTIONS[2]).memories[-1].id)
+    remote.tick(30)
+    remote.run_job("gravity")
+
+    seen = in_page(
+        f"""
+        const rank = {RANK};
+        const memory = await Memory.create();
+        memory.import(Uint8Array.from(given.file));
+        const arrived = rank(memory, given.questions);
+        memory.addEpisode("Ada saw a zebra");
+        const file = [...memory.export()];
+        return {{arrived, file, left: rank(memory, given.questions)}};
+        """,
+        {"file": list(remote.export_bytes()), "questions": QUESTIONS},
+    )
+    assert [bool(answer) for answer in seen["arrived"]] == [True] * 4 + [False]
+    assert seen["arrived"] == ranked(remote)
+
+    returned = common_daemon.agent(f"{remote.name} returned")
+    returned.import_bytes(bytes(seen["file"]))
+    assert seen["left"][-1][0][1] == "Ada saw a zebra"
+    assert seen["left"] == ranked(returned)

@@ -1619,7 +1619,7 @@ var File_stg_v1_admin_proto protoreflect.FileDescriptor
 
 const file_stg_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x12stg/v1/admin.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14stg/v1/options.proto\x1a\x16stg/v1/resources.proto\"\x14\n" +
+	"\x12stg/v1/admin.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14stg/v1/options.proto\x1a\x14stg/v1/porting.proto\x1a\x16stg/v1/resources.proto\"\x14\n" +
 	"\x12GetSettingsRequest\"C\n" +
 	"\x13GetSettingsResponse\x12,\n" +
 	"\bsettings\x18\x01 \x01(\v2\x10.stg.v1.SettingsR\bsettings\"_\n" +
@@ -1709,8 +1709,10 @@ const file_stg_v1_admin_proto_rawDesc = "" +
 	"\tJOB_DECAY\x10\x01\x12\x10\n" +
 	"\fJOB_REWEIGHT\x10\x02\x12\x0f\n" +
 	"\vJOB_GRAVITY\x10\x03\x12\r\n" +
-	"\tJOB_DREAM\x10\x042\xf1\b\n" +
-	"\fAdminService\x12N\n" +
+	"\tJOB_DREAM\x10\x042\xfb\t\n" +
+	"\fAdminService\x12E\n" +
+	"\x06Import\x12\x15.stg.v1.ImportRequest\x1a\x16.stg.v1.ImportResponse\"\b\xea\xe0\x18\x04\b\x04\x10\x01(\x010\x01\x12A\n" +
+	"\x06Export\x12\x15.stg.v1.ExportRequest\x1a\x16.stg.v1.ExportResponse\"\x06\xea\xe0\x18\x02\b\x040\x01\x12N\n" +
 	"\vGetSettings\x12\x1a.stg.v1.GetSettingsRequest\x1a\x1b.stg.v1.GetSettingsResponse\"\x06\xea\xe0\x18\x02\b\x01\x12L\n" +
 	"\tConfigure\x12\x18.stg.v1.ConfigureRequest\x1a\x19.stg.v1.ConfigureResponse\"\n" +
 	"\xea\xe0\x18\x06\b\x04\x10\x01\x18\x01\x12C\n" +
@@ -1789,6 +1791,10 @@ var file_stg_v1_admin_proto_goTypes = []any{
 	(*Settings)(nil),              // 35: stg.v1.Settings
 	(*timestamppb.Timestamp)(nil), // 36: google.protobuf.Timestamp
 	(Right)(0),                    // 37: stg.v1.Right
+	(*ImportRequest)(nil),         // 38: stg.v1.ImportRequest
+	(*ExportRequest)(nil),         // 39: stg.v1.ExportRequest
+	(*ImportResponse)(nil),        // 40: stg.v1.ImportResponse
+	(*ExportResponse)(nil),        // 41: stg.v1.ExportResponse
 }
 var file_stg_v1_admin_proto_depIdxs = []int32{
 	35, // 0: stg.v1.GetSettingsResponse.settings:type_name -> stg.v1.Settings
@@ -1806,38 +1812,42 @@ var file_stg_v1_admin_proto_depIdxs = []int32{
 	21, // 12: stg.v1.ListTokensResponse.tokens:type_name -> stg.v1.Token
 	34, // 13: stg.v1.ReloadResponse.variables:type_name -> stg.v1.ReloadResponse.VariablesEntry
 	36, // 14: stg.v1.GetStatusResponse.start_time:type_name -> google.protobuf.Timestamp
-	1,  // 15: stg.v1.AdminService.GetSettings:input_type -> stg.v1.GetSettingsRequest
-	3,  // 16: stg.v1.AdminService.Configure:input_type -> stg.v1.ConfigureRequest
-	5,  // 17: stg.v1.AdminService.RunJob:input_type -> stg.v1.RunJobRequest
-	7,  // 18: stg.v1.AdminService.GetSchedule:input_type -> stg.v1.GetScheduleRequest
-	10, // 19: stg.v1.AdminService.ListAgents:input_type -> stg.v1.ListAgentsRequest
-	13, // 20: stg.v1.AdminService.DeleteAgent:input_type -> stg.v1.DeleteAgentRequest
-	15, // 21: stg.v1.AdminService.Backup:input_type -> stg.v1.BackupRequest
-	17, // 22: stg.v1.AdminService.Restore:input_type -> stg.v1.RestoreRequest
-	19, // 23: stg.v1.AdminService.Verify:input_type -> stg.v1.VerifyRequest
-	22, // 24: stg.v1.AdminService.CreateToken:input_type -> stg.v1.CreateTokenRequest
-	24, // 25: stg.v1.AdminService.ListTokens:input_type -> stg.v1.ListTokensRequest
-	26, // 26: stg.v1.AdminService.RevokeToken:input_type -> stg.v1.RevokeTokenRequest
-	28, // 27: stg.v1.AdminService.Reload:input_type -> stg.v1.ReloadRequest
-	30, // 28: stg.v1.AdminService.GetStatus:input_type -> stg.v1.GetStatusRequest
-	32, // 29: stg.v1.AdminService.Stop:input_type -> stg.v1.StopRequest
-	2,  // 30: stg.v1.AdminService.GetSettings:output_type -> stg.v1.GetSettingsResponse
-	4,  // 31: stg.v1.AdminService.Configure:output_type -> stg.v1.ConfigureResponse
-	6,  // 32: stg.v1.AdminService.RunJob:output_type -> stg.v1.RunJobResponse
-	8,  // 33: stg.v1.AdminService.GetSchedule:output_type -> stg.v1.GetScheduleResponse
-	11, // 34: stg.v1.AdminService.ListAgents:output_type -> stg.v1.ListAgentsResponse
-	14, // 35: stg.v1.AdminService.DeleteAgent:output_type -> stg.v1.DeleteAgentResponse
-	16, // 36: stg.v1.AdminService.Backup:output_type -> stg.v1.BackupResponse
-	18, // 37: stg.v1.AdminService.Restore:output_type -> stg.v1.RestoreResponse
-	20, // 38: stg.v1.AdminService.Verify:output_type -> stg.v1.VerifyResponse
-	23, // 39: stg.v1.AdminService.CreateToken:output_type -> stg.v1.CreateTokenResponse
-	25, // 40: stg.v1.AdminService.ListTokens:output_type -> stg.v1.ListTokensResponse
-	27, // 41: stg.v1.AdminService.RevokeToken:output_type -> stg.v1.RevokeTokenResponse
-	29, // 42: stg.v1.AdminService.Reload:output_type -> stg.v1.ReloadResponse
-	31, // 43: stg.v1.AdminService.GetStatus:output_type -> stg.v1.GetStatusResponse
-	33, // 44: stg.v1.AdminService.Stop:output_type -> stg.v1.StopResponse
-	30, // [30:45] is the sub-list for method output_type
-	15, // [15:30] is the sub-list for method input_type
+	38, // 15: stg.v1.AdminService.Import:input_type -> stg.v1.ImportRequest
+	39, // 16: stg.v1.AdminService.Export:input_type -> stg.v1.ExportRequest
+	1,  // 17: stg.v1.AdminService.GetSettings:input_type -> stg.v1.GetSettingsRequest
+	3,  // 18: stg.v1.AdminService.Configure:input_type -> stg.v1.ConfigureRequest
+	5,  // 19: stg.v1.AdminService.RunJob:input_type -> stg.v1.RunJobRequest
+	7,  // 20: stg.v1.AdminService.GetSchedule:input_type -> stg.v1.GetScheduleRequest
+	10, // 21: stg.v1.AdminService.ListAgents:input_type -> stg.v1.ListAgentsRequest
+	13, // 22: stg.v1.AdminService.DeleteAgent:input_type -> stg.v1.DeleteAgentRequest
+	15, // 23: stg.v1.AdminService.Backup:input_type -> stg.v1.BackupRequest
+	17, // 24: stg.v1.AdminService.Restore:input_type -> stg.v1.RestoreRequest
+	19, // 25: stg.v1.AdminService.Verify:input_type -> stg.v1.VerifyRequest
+	22, // 26: stg.v1.AdminService.CreateToken:input_type -> stg.v1.CreateTokenRequest
+	24, // 27: stg.v1.AdminService.ListTokens:input_type -> stg.v1.ListTokensRequest
+	26, // 28: stg.v1.AdminService.RevokeToken:input_type -> stg.v1.RevokeTokenRequest
+	28, // 29: stg.v1.AdminService.Reload:input_type -> stg.v1.ReloadRequest
+	30, // 30: stg.v1.AdminService.GetStatus:input_type -> stg.v1.GetStatusRequest
+	32, // 31: stg.v1.AdminService.Stop:input_type -> stg.v1.StopRequest
+	40, // 32: stg.v1.AdminService.Import:output_type -> stg.v1.ImportResponse
+	41, // 33: stg.v1.AdminService.Export:output_type -> stg.v1.ExportResponse
+	2,  // 34: stg.v1.AdminService.GetSettings:output_type -> stg.v1.GetSettingsResponse
+	4,  // 35: stg.v1.AdminService.Configure:output_type -> stg.v1.ConfigureResponse
+	6,  // 36: stg.v1.AdminService.RunJob:output_type -> stg.v1.RunJobResponse
+	8,  // 37: stg.v1.AdminService.GetSchedule:output_type -> stg.v1.GetScheduleResponse
+	11, // 38: stg.v1.AdminService.ListAgents:output_type -> stg.v1.ListAgentsResponse
+	14, // 39: stg.v1.AdminService.DeleteAgent:output_type -> stg.v1.DeleteAgentResponse
+	16, // 40: stg.v1.AdminService.Backup:output_type -> stg.v1.BackupResponse
+	18, // 41: stg.v1.AdminService.Restore:output_type -> stg.v1.RestoreResponse
+	20, // 42: stg.v1.AdminService.Verify:output_type -> stg.v1.VerifyResponse
+	23, // 43: stg.v1.AdminService.CreateToken:output_type -> stg.v1.CreateTokenResponse
+	25, // 44: stg.v1.AdminService.ListTokens:output_type -> stg.v1.ListTokensResponse
+	27, // 45: stg.v1.AdminService.RevokeToken:output_type -> stg.v1.RevokeTokenResponse
+	29, // 46: stg.v1.AdminService.Reload:output_type -> stg.v1.ReloadResponse
+	31, // 47: stg.v1.AdminService.GetStatus:output_type -> stg.v1.GetStatusResponse
+	33, // 48: stg.v1.AdminService.Stop:output_type -> stg.v1.StopResponse
+	32, // [32:49] is the sub-list for method output_type
+	15, // [15:32] is the sub-list for method input_type
 	15, // [15:15] is the sub-list for extension type_name
 	15, // [15:15] is the sub-list for extension extendee
 	0,  // [0:15] is the sub-list for field type_name
@@ -1849,6 +1859,7 @@ func file_stg_v1_admin_proto_init() {
 		return
 	}
 	file_stg_v1_options_proto_init()
+	file_stg_v1_porting_proto_init()
 	file_stg_v1_resources_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -207,7 +207,7 @@ type ImportFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A label for messages and for the source of notes, whose ending hints at the format.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Up to 2 GiB. A stream with more or fewer bytes stores nothing.
+	// Up to 1 GiB. A stream with more or fewer bytes stores nothing.
 	SizeBytes uint64     `protobuf:"varint,2,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
 	Format    FileFormat `protobuf:"varint,3,opt,name=format,proto3,enum=stg.v1.FileFormat" json:"format,omitempty"`
 	// Of a text file. Unset: UTF-8.

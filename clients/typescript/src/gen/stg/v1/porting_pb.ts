@@ -50,7 +50,7 @@ export type ImportFile = Message<"stg.v1.ImportFile"> & {
   name: string;
 
   /**
-   * Up to 2 GiB. A stream with more or fewer bytes stores nothing.
+   * Up to 1 GiB. A stream with more or fewer bytes stores nothing.
    *
    * @generated from field: uint64 size_bytes = 2;
    */
