@@ -32,4 +32,5 @@ def merged(
         truncated=any(part.truncated for part in parts),
         seed_count=sum(part.seed_count for part in parts),
         activated_count=sum(part.activated_count for part in parts),
+        concept_count=sum(part.concept_count for part in parts),
     )

@@ -142,12 +142,28 @@ class _Root(click.Group):
             raise Failure.of(error) from error
 
 
+def _print_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from stg_client._extras import distribution  # Too slow to import for every command.
+
+        installed = distribution()
+        click.echo(f"{installed.name} {installed.version}")
+        ctx.exit()
+
+
 @click.group(
     cls=_Root,
     params=list(_session.SHARED_OPTIONS),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="stg-daemon", message="stg-daemon %(version)s")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_version,
+    help="Show the version and exit.",
+)
 @click.pass_context
 def stg(ctx: click.Context) -> None:
     """Long-term memory for AI agents.
