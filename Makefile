@@ -67,7 +67,7 @@ generate: .venv/installed
 	$(BIN)/python scripts/generate.py
 	$(BIN)/python scripts/generate_asyncio.py
 
-# After a change to a command or a call.or a setting.
+# After a change to a command, a call or a setting.
 docs: build
 	$(BIN)/python scripts/cli_reference.py
 	$(BIN)/python scripts/api_reference.py

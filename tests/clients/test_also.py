@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from stg_api import AgentNotFoundError
-from stg_client import AsyncClient
+from stg_client import AsyncClient, own_id
 
 QUESTION = "Where does Ada drink green tea?"
 
@@ -35,6 +35,14 @@ def test_answers_are_merged_by_score_and_say_whose_they_are(recall, remote, team
     ]
     assert sorted(concept.name for concept in result.concepts) == ["Ada", "Tea"]
     assert [it.agent for it in recall(QUESTION, limit=1, also=team.name).memories] == [team.name]
+
+
+def test_another_agents_id_erases_nothing_of_the_askers(recall, remote, team):
+    (found,) = recall(QUESTION, limit=1, also=team.name).memories
+    assert own_id(found.id) == remote.dump()[0].id
+    assert not remote.forget(found.id).ids
+    assert not remote.forget(concept=found.about[0].id).ids
+    assert team.forget(own_id(found.id)).ids
 
 
 def test_only_the_asker_learns(recall, remote, team):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from stg_api import StgError, StlError
 from stg_client._agent import RemoteMemory
 from stg_client._client import Client
+from stg_client._merging import own_id
 
 if TYPE_CHECKING:
     from stg_client.aio import AsyncClient, AsyncMemory
@@ -18,4 +19,4 @@ else:
         return getattr(aio, name)
 
 
-__all__ = ["AsyncClient", "AsyncMemory", "Client", "RemoteMemory", "StgError", "StlError"]
+__all__ = ["AsyncClient", "AsyncMemory", "Client", "RemoteMemory", "StgError", "StlError", "own_id"]

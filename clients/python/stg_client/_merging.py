@@ -7,6 +7,11 @@ from stg_api import v1
 _DEFAULT_LIMIT = 10  # Of `stg.v1.RecallRequest`.
 
 
+def own_id(id: str) -> str:
+    """Returns an id of a merged answer as its own agent knows it."""
+    return id.rpartition("/")[2]
+
+
 def merged(
     request: v1.RecallRequest, answers: Mapping[str, v1.RecallResponse]
 ) -> v1.RecallResponse:
@@ -15,8 +20,14 @@ def merged(
         for memory in answer.memories:
             memory.agent = agent
     own, *others = parts = list(answers.values())
+    # Another agent's ids would name something else of the asker's, and might be given to `forget`.
     for concept in (concept for part in others for concept in part.concepts):
-        concept.id, concept.community = "", 0  # They would name something else of the asker's.
+        concept.id, concept.community = "", 0
+    for memory in (memory for part in others for memory in part.memories):
+        memory.superseded_by = memory.superseded_by and f"{memory.agent}/{memory.superseded_by}"
+        for each in (memory, memory.source, memory.target, memory.concept, *memory.about):
+            if each.id:
+                each.id = f"{memory.agent}/{each.id}"
     memories = [memory for part in parts for memory in part.memories]
     concepts: dict[tuple[str, str], v1.RankedConcept] = {}
     for concept in sorted((it for part in parts for it in part.concepts), key=lambda it: -it.score):

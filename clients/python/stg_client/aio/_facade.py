@@ -49,7 +49,7 @@ class AsyncMemory:
         """Returns the memories and concepts that answer a question, best first.
 
         `also` names more agents to ask at the same time, in which it leaves no trace. The answers
-        are merged by score, and each memory's `agent` says whose it is, and so whose id it has.
+        are merged by score. A memory's `agent` says whose it is, and another's ids start `agent/`.
         """
         return await run(
             self._sync.recall, question, limit, learn, as_of, explain, also=also, **options

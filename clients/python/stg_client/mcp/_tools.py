@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from stg_api import InvalidArgumentError, NodeNotFoundError, items, plain, qualified, v1
-from stg_client import RemoteMemory
+from stg_client import RemoteMemory, own_id
 from stg_client.cli._output import as_text, count
 from stg_client.cli._views import fields, some
 from stg_client.mcp._memories import Memories, full_id
@@ -73,6 +73,8 @@ class MemoryTools:
         main, *others = self._memories.all
         also = [each.name for each in others]
         answer = main.recall(question, limit, learn, also=also, concept_limit=0, **options)
+        for each in answer.memories:
+            each.id, each.superseded_by = own_id(each.id), own_id(each.superseded_by)
         return [Found(self._memories.named(each.agent), each) for each in answer.memories]
 
     def recall(
