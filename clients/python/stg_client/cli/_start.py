@@ -62,7 +62,8 @@ def _spawn(home: Path, log: Path) -> "subprocess.Popen[bytes]":
 
 
 def _point_out_stg_engine() -> None:
-    is_importing = click.get_current_context().command.name == "import"
+    context = click.get_current_context(silent=True)  # The MCP server's threads have none.
+    is_importing = context is not None and context.command.name == "import"
     if not is_importing and any(Path.home().glob(".stg/*/memory.stg")):
         note("stg-engine has memories in ~/.stg. `stg import ~/.stg` copies them here.")
 
