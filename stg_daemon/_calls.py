@@ -12,6 +12,7 @@ from stg_daemon import _admin, _detached, _porting, _skills
 from stg_daemon._access import Access
 from stg_daemon._agents import Agents
 from stg_daemon._home import Home
+from stg_daemon._parts import write_in_parts
 from stg_daemon._settings import Settings
 from stg_daemon._tokens import Tokens
 from stg_daemon._watch import watch
@@ -63,6 +64,7 @@ async def _watch(call: Call) -> None:
 
 HANDLERS: dict[type[Message], Handler] = {
     v1.WatchRequest: _watch,
+    v1.WriteInPartsRequest: write_in_parts,
     **_admin.HANDLERS,
     **_porting.HANDLERS,
     **_skills.HANDLERS,

@@ -98,13 +98,15 @@ def names(facts: Iterable[Fact]) -> list[str]:
 
 
 def keywords(glosses: Sequence[str]) -> Iterator[str]:
-    """Yields distinct queries of three words from one gloss, none short or among the commonest."""
+    """Yields distinct queries of three words from one gloss, none short, common or a stop word."""
+    from benchmarks.recall.bm25 import STOP_WORDS  # The peers' environments cannot import it.
+
     counts = Counter(word for gloss in glosses for word in _words(gloss))
     common = {word for word, _ in counts.most_common(_COMMON_WORDS)}
     chooser = random.Random(_SEED)
     seen = set()
     for gloss in chooser.sample(glosses, len(glosses)):
-        words = sorted({word for word in _words(gloss) if len(word) > 3} - common)
+        words = sorted({word for word in _words(gloss) if len(word) > 3} - common - STOP_WORDS)
         if len(words) >= 3 and (chosen := frozenset(chooser.sample(words, 3))) not in seen:
             seen.add(chosen)
             yield " ".join(sorted(chosen))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from google.protobuf.message import DecodeError
 
 from stg_api import CursorExpiredError, InvalidArgumentError, Method, v1
+from stg_engine import _native
 from stg_engine._handlers import Caller, Reply
 from stg_engine._heap import release_after
 from stg_engine._native import ChangeSet, Core
@@ -141,7 +142,7 @@ class Agent:
 
 
 def _retry_digest(method: Method, request: bytes) -> bytes | None:
-    request_id = v1.Retryable.FromString(request).request_id.encode()
+    request_id = _native.request_id(request).encode()
     if len(request_id) > MAX_REQUEST_ID_BYTES:
         raise InvalidArgumentError(f"request_id is over {MAX_REQUEST_ID_BYTES} bytes")
     # Hashed, because the caller's id may say something about what is later erased.

@@ -2,7 +2,7 @@
 
 from typing import final
 
-__all__ = ["ChangeSet", "Core", "GravityJob", "Statement", "name_key", "parse_stl"]
+__all__ = ["ChangeSet", "Core", "GravityJob", "Statement", "name_key", "parse_stl", "request_id"]
 
 @final
 class Statement:
@@ -16,18 +16,18 @@ class Statement:
     def line(self) -> int: ...
 
 def name_key(name: str) -> str: ...
+def request_id(request: bytes) -> str: ...
 def parse_stl(text: str) -> list[Statement]: ...
 
 @final
 class ChangeSet:
     """Records to put and delete, and log entries to append, in one transaction."""
 
-    @property
-    def records(self) -> bytes:
-        """The values to put, end to end."""
-    @property
-    def index(self) -> str:
-        """A JSON object: for each key to put, its value's offset times 2**32 plus its length."""
+    def part(self, number: int) -> tuple[bytes, str] | None:
+        """Some of the values to put, end to end, and their index; `None` after the last part.
+
+        The index is a JSON object: for each key, its value's offset times 2**32 plus its length.
+        """
     @property
     def deleted(self) -> str:
         """A JSON array of keys."""
@@ -39,7 +39,7 @@ class ChangeSet:
         """Whether what it deletes or overwrites must leave no byte behind."""
     @property
     def size(self) -> int:
-        """The length of `records`."""
+        """The length of all the values to put."""
     @property
     def last_key(self) -> int | None:
         """The highest key to put."""

@@ -30,7 +30,7 @@ _WAL_LIMIT_BYTES = 8 << 20  # What a bulk write's WAL shrinks back to.
 _LOAD_ROWS = 512  # Of the largest records, these still fit in SQLite's 1 GB value.
 _EXPIRY_INTERVAL_S = 60
 
-# One statement, however many records: each call into apsw contends for the GIL.
+# One statement for thousands of records: each call into apsw contends for the GIL.
 _PUT = """
     INSERT OR REPLACE INTO records
     SELECT CAST(key AS INTEGER), substr(?1, (value >> 32) + 1, value & 0xFFFFFFFF)
@@ -138,7 +138,7 @@ class SqliteStore:
                 if changes.deleted != "[]":
                     query = "DELETE FROM records WHERE key IN (SELECT value FROM json_each(?))"
                     db.execute(query, (changes.deleted,))
-                db.execute(_PUT, (changes.records, changes.index))
+                self._put(changes)
                 self._insert("log", changes.log)
                 self._insert("replies", [(digest, now, each) for digest, each in replies.items()])
                 if vectors:
@@ -159,7 +159,7 @@ class SqliteStore:
             with self._transaction():
                 self._db.execute("DELETE FROM records; DELETE FROM log; DELETE FROM replies")
                 for part in parts:
-                    self._db.execute(_PUT, (part.records, part.index))
+                    self._put(part)
                 self._db.execute("DELETE FROM vectors")
                 self._db.executemany(_PUT_VECTOR, vectors)
             self._clear_wal()
@@ -197,6 +197,12 @@ class SqliteStore:
 
     def _one(self, query: str, *values: Any) -> Any:
         return self._db.execute(query, values).get
+
+    def _put(self, changes: ChangeSet) -> None:
+        number = 0
+        while part := changes.part(number):
+            self._db.execute(_PUT, part)
+            number += 1
 
     def _insert(self, table: str, rows: list[tuple[Any, Any, Any]]) -> None:
         self._db.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?)", rows)

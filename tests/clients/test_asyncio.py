@@ -146,3 +146,11 @@ def test_a_client_made_outside_a_loop_names_the_missing_daemon(tmp_path):
 
     with pytest.raises(UnavailableError, match="stg serve"):
         asyncio.run(main())
+
+
+def test_a_large_write_goes_in_parts(common_daemon, remote):
+    async def write():
+        async with AsyncClient(home=common_daemon.home) as client:
+            return await client.agent(remote.name).ingest_stl("[A] -> [B]" + " " * 2_000_000)
+
+    assert asyncio.run(write()) == remote.get_stats()["edge_count"] == 1

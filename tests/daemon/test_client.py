@@ -42,6 +42,7 @@ def test_every_memory_call_works_through_the_daemon(remote, monkeypatch):
     assert [each.alias for each in remote.aliases()] == ["Isaac"]
     remote.remove_alias("Isaac")
     assert remote.get_node("Isaac") is None
+    assert remote.ingest_stl(" " * 2_000_000) == 0  # It goes in parts.
     wanted = v1.BatchGetNodesRequest(ids=[remote.get_node("Newton").id])
     assert remote.call(wanted, v1.BatchGetNodesResponse).nodes[0].concept.name == "Newton"
     assert remote.recall("kettle").memories[0].id == note
@@ -198,3 +199,16 @@ def test_the_client_loads_none_of_the_daemons_libraries():
     heavy = "{'trio', 'apsw', 'networkx', 'uvloop', 'stg_engine', 'msgspec'}"
     code = f"import sys, stg_client, stg_daemon._command; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_large_write_goes_in_parts_and_is_all_or_nothing(remote):
+    text = "".join(f"[Node{n}] -> [Node{n + 1}]\n" for n in range(60_000))
+    with pytest.raises(stg_api.StlError) as refusal:
+        remote.ingest_stl(text + "[Broken] ->")
+    assert refusal.value.line == 60_001
+    whole = v1.WriteRequest(items=[{"stl": "[A] -> [B]"}]).SerializeToString()
+    with pytest.raises(stg_api.InvalidArgumentError, match="last part"):
+        remote._connection.upload(
+            v1.WriteInPartsRequest(part=whole), [], v1.WriteInPartsResponse, remote._headers
+        )
+    assert remote.ingest_stl(text) == remote.get_stats()["edge_count"] == 60_000

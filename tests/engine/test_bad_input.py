@@ -1,5 +1,6 @@
 """Every field of every call, given every kind of bad value: a clear refusal or a sound answer."""
 
+import itertools
 import math
 import random
 import re
@@ -118,8 +119,9 @@ def check(request):
     replies += call(agent, v1.RecallRequest(**ASKING))
     assert not re.search(r": -?(nan|inf)\n", str(replies)), str(request)[:500]
     again = Agent()
-    for part in agent.records():
-        again.core.load(part.records)
+    for changes in agent.records():
+        for values, _ in itertools.takewhile(bool, map(changes.part, itertools.count())):
+            again.core.load(values)
     again.core.finish_load()
     assert call(again, v1.ListMemoriesRequest()) == call(agent, v1.ListMemoriesRequest())
 

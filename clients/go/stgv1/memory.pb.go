@@ -24,9 +24,10 @@ var File_stg_v1_memory_proto protoreflect.FileDescriptor
 
 const file_stg_v1_memory_proto_rawDesc = "" +
 	"\n" +
-	"\x13stg/v1/memory.proto\x12\x06stg.v1\x1a\x12stg/v1/learn.proto\x1a\x14stg/v1/options.proto\x1a\x11stg/v1/read.proto\x1a\x13stg/v1/recall.proto\x1a\x12stg/v1/write.proto2\xfa\x12\n" +
+	"\x13stg/v1/memory.proto\x12\x06stg.v1\x1a\x12stg/v1/learn.proto\x1a\x14stg/v1/options.proto\x1a\x11stg/v1/read.proto\x1a\x13stg/v1/recall.proto\x1a\x12stg/v1/write.proto2\xd1\x13\n" +
 	"\rMemoryService\x12>\n" +
-	"\x05Write\x12\x14.stg.v1.WriteRequest\x1a\x15.stg.v1.WriteResponse\"\b\xea\xe0\x18\x04\b\x02\x10\x01\x12>\n" +
+	"\x05Write\x12\x14.stg.v1.WriteRequest\x1a\x15.stg.v1.WriteResponse\"\b\xea\xe0\x18\x04\b\x02\x10\x01\x12U\n" +
+	"\fWriteInParts\x12\x1b.stg.v1.WriteInPartsRequest\x1a\x1c.stg.v1.WriteInPartsResponse\"\b\xea\xe0\x18\x04\b\x02\x10\x01(\x01\x12>\n" +
 	"\x05Merge\x12\x14.stg.v1.MergeRequest\x1a\x15.stg.v1.MergeResponse\"\b\xea\xe0\x18\x04\b\x02\x10\x01\x128\n" +
 	"\x03Pin\x12\x12.stg.v1.PinRequest\x1a\x13.stg.v1.PinResponse\"\b\xea\xe0\x18\x04\b\x02\x10\x01\x12G\n" +
 	"\bAddAlias\x12\x17.stg.v1.AddAliasRequest\x1a\x18.stg.v1.AddAliasResponse\"\b\xea\xe0\x18\x04\b\x02\x10\x01\x12P\n" +
@@ -71,141 +72,145 @@ const file_stg_v1_memory_proto_rawDesc = "" +
 
 var file_stg_v1_memory_proto_goTypes = []any{
 	(*WriteRequest)(nil),          // 0: stg.v1.WriteRequest
-	(*MergeRequest)(nil),          // 1: stg.v1.MergeRequest
-	(*PinRequest)(nil),            // 2: stg.v1.PinRequest
-	(*AddAliasRequest)(nil),       // 3: stg.v1.AddAliasRequest
-	(*RemoveAliasRequest)(nil),    // 4: stg.v1.RemoveAliasRequest
-	(*ForgetRequest)(nil),         // 5: stg.v1.ForgetRequest
-	(*RecallRequest)(nil),         // 6: stg.v1.RecallRequest
-	(*BatchRecallRequest)(nil),    // 7: stg.v1.BatchRecallRequest
-	(*PropagateRequest)(nil),      // 8: stg.v1.PropagateRequest
-	(*SearchRequest)(nil),         // 9: stg.v1.SearchRequest
-	(*GetContextRequest)(nil),     // 10: stg.v1.GetContextRequest
-	(*ReinforceRequest)(nil),      // 11: stg.v1.ReinforceRequest
-	(*SelectRequest)(nil),         // 12: stg.v1.SelectRequest
-	(*LearnPathRequest)(nil),      // 13: stg.v1.LearnPathRequest
-	(*CoactivateRequest)(nil),     // 14: stg.v1.CoactivateRequest
-	(*StimulateRequest)(nil),      // 15: stg.v1.StimulateRequest
-	(*TickRequest)(nil),           // 16: stg.v1.TickRequest
-	(*DreamRequest)(nil),          // 17: stg.v1.DreamRequest
-	(*PruneRequest)(nil),          // 18: stg.v1.PruneRequest
-	(*PurgeRequest)(nil),          // 19: stg.v1.PurgeRequest
-	(*GetMemoryRequest)(nil),      // 20: stg.v1.GetMemoryRequest
-	(*ListMemoriesRequest)(nil),   // 21: stg.v1.ListMemoriesRequest
-	(*GetNodeRequest)(nil),        // 22: stg.v1.GetNodeRequest
-	(*BatchGetNodesRequest)(nil),  // 23: stg.v1.BatchGetNodesRequest
-	(*ListConceptsRequest)(nil),   // 24: stg.v1.ListConceptsRequest
-	(*ListAliasesRequest)(nil),    // 25: stg.v1.ListAliasesRequest
-	(*FindPathsRequest)(nil),      // 26: stg.v1.FindPathsRequest
-	(*GetHistoryRequest)(nil),     // 27: stg.v1.GetHistoryRequest
-	(*ListConflictsRequest)(nil),  // 28: stg.v1.ListConflictsRequest
-	(*GetGraphRequest)(nil),       // 29: stg.v1.GetGraphRequest
-	(*AnalyzeRequest)(nil),        // 30: stg.v1.AnalyzeRequest
-	(*GetStatsRequest)(nil),       // 31: stg.v1.GetStatsRequest
-	(*WatchRequest)(nil),          // 32: stg.v1.WatchRequest
-	(*WriteResponse)(nil),         // 33: stg.v1.WriteResponse
-	(*MergeResponse)(nil),         // 34: stg.v1.MergeResponse
-	(*PinResponse)(nil),           // 35: stg.v1.PinResponse
-	(*AddAliasResponse)(nil),      // 36: stg.v1.AddAliasResponse
-	(*RemoveAliasResponse)(nil),   // 37: stg.v1.RemoveAliasResponse
-	(*ForgetResponse)(nil),        // 38: stg.v1.ForgetResponse
-	(*RecallResponse)(nil),        // 39: stg.v1.RecallResponse
-	(*BatchRecallResponse)(nil),   // 40: stg.v1.BatchRecallResponse
-	(*PropagateResponse)(nil),     // 41: stg.v1.PropagateResponse
-	(*SearchResponse)(nil),        // 42: stg.v1.SearchResponse
-	(*GetContextResponse)(nil),    // 43: stg.v1.GetContextResponse
-	(*ReinforceResponse)(nil),     // 44: stg.v1.ReinforceResponse
-	(*SelectResponse)(nil),        // 45: stg.v1.SelectResponse
-	(*LearnPathResponse)(nil),     // 46: stg.v1.LearnPathResponse
-	(*CoactivateResponse)(nil),    // 47: stg.v1.CoactivateResponse
-	(*StimulateResponse)(nil),     // 48: stg.v1.StimulateResponse
-	(*TickResponse)(nil),          // 49: stg.v1.TickResponse
-	(*DreamResponse)(nil),         // 50: stg.v1.DreamResponse
-	(*PruneResponse)(nil),         // 51: stg.v1.PruneResponse
-	(*PurgeResponse)(nil),         // 52: stg.v1.PurgeResponse
-	(*GetMemoryResponse)(nil),     // 53: stg.v1.GetMemoryResponse
-	(*ListMemoriesResponse)(nil),  // 54: stg.v1.ListMemoriesResponse
-	(*GetNodeResponse)(nil),       // 55: stg.v1.GetNodeResponse
-	(*BatchGetNodesResponse)(nil), // 56: stg.v1.BatchGetNodesResponse
-	(*ListConceptsResponse)(nil),  // 57: stg.v1.ListConceptsResponse
-	(*ListAliasesResponse)(nil),   // 58: stg.v1.ListAliasesResponse
-	(*FindPathsResponse)(nil),     // 59: stg.v1.FindPathsResponse
-	(*GetHistoryResponse)(nil),    // 60: stg.v1.GetHistoryResponse
-	(*ListConflictsResponse)(nil), // 61: stg.v1.ListConflictsResponse
-	(*GetGraphResponse)(nil),      // 62: stg.v1.GetGraphResponse
-	(*AnalyzeResponse)(nil),       // 63: stg.v1.AnalyzeResponse
-	(*GetStatsResponse)(nil),      // 64: stg.v1.GetStatsResponse
-	(*WatchResponse)(nil),         // 65: stg.v1.WatchResponse
+	(*WriteInPartsRequest)(nil),   // 1: stg.v1.WriteInPartsRequest
+	(*MergeRequest)(nil),          // 2: stg.v1.MergeRequest
+	(*PinRequest)(nil),            // 3: stg.v1.PinRequest
+	(*AddAliasRequest)(nil),       // 4: stg.v1.AddAliasRequest
+	(*RemoveAliasRequest)(nil),    // 5: stg.v1.RemoveAliasRequest
+	(*ForgetRequest)(nil),         // 6: stg.v1.ForgetRequest
+	(*RecallRequest)(nil),         // 7: stg.v1.RecallRequest
+	(*BatchRecallRequest)(nil),    // 8: stg.v1.BatchRecallRequest
+	(*PropagateRequest)(nil),      // 9: stg.v1.PropagateRequest
+	(*SearchRequest)(nil),         // 10: stg.v1.SearchRequest
+	(*GetContextRequest)(nil),     // 11: stg.v1.GetContextRequest
+	(*ReinforceRequest)(nil),      // 12: stg.v1.ReinforceRequest
+	(*SelectRequest)(nil),         // 13: stg.v1.SelectRequest
+	(*LearnPathRequest)(nil),      // 14: stg.v1.LearnPathRequest
+	(*CoactivateRequest)(nil),     // 15: stg.v1.CoactivateRequest
+	(*StimulateRequest)(nil),      // 16: stg.v1.StimulateRequest
+	(*TickRequest)(nil),           // 17: stg.v1.TickRequest
+	(*DreamRequest)(nil),          // 18: stg.v1.DreamRequest
+	(*PruneRequest)(nil),          // 19: stg.v1.PruneRequest
+	(*PurgeRequest)(nil),          // 20: stg.v1.PurgeRequest
+	(*GetMemoryRequest)(nil),      // 21: stg.v1.GetMemoryRequest
+	(*ListMemoriesRequest)(nil),   // 22: stg.v1.ListMemoriesRequest
+	(*GetNodeRequest)(nil),        // 23: stg.v1.GetNodeRequest
+	(*BatchGetNodesRequest)(nil),  // 24: stg.v1.BatchGetNodesRequest
+	(*ListConceptsRequest)(nil),   // 25: stg.v1.ListConceptsRequest
+	(*ListAliasesRequest)(nil),    // 26: stg.v1.ListAliasesRequest
+	(*FindPathsRequest)(nil),      // 27: stg.v1.FindPathsRequest
+	(*GetHistoryRequest)(nil),     // 28: stg.v1.GetHistoryRequest
+	(*ListConflictsRequest)(nil),  // 29: stg.v1.ListConflictsRequest
+	(*GetGraphRequest)(nil),       // 30: stg.v1.GetGraphRequest
+	(*AnalyzeRequest)(nil),        // 31: stg.v1.AnalyzeRequest
+	(*GetStatsRequest)(nil),       // 32: stg.v1.GetStatsRequest
+	(*WatchRequest)(nil),          // 33: stg.v1.WatchRequest
+	(*WriteResponse)(nil),         // 34: stg.v1.WriteResponse
+	(*WriteInPartsResponse)(nil),  // 35: stg.v1.WriteInPartsResponse
+	(*MergeResponse)(nil),         // 36: stg.v1.MergeResponse
+	(*PinResponse)(nil),           // 37: stg.v1.PinResponse
+	(*AddAliasResponse)(nil),      // 38: stg.v1.AddAliasResponse
+	(*RemoveAliasResponse)(nil),   // 39: stg.v1.RemoveAliasResponse
+	(*ForgetResponse)(nil),        // 40: stg.v1.ForgetResponse
+	(*RecallResponse)(nil),        // 41: stg.v1.RecallResponse
+	(*BatchRecallResponse)(nil),   // 42: stg.v1.BatchRecallResponse
+	(*PropagateResponse)(nil),     // 43: stg.v1.PropagateResponse
+	(*SearchResponse)(nil),        // 44: stg.v1.SearchResponse
+	(*GetContextResponse)(nil),    // 45: stg.v1.GetContextResponse
+	(*ReinforceResponse)(nil),     // 46: stg.v1.ReinforceResponse
+	(*SelectResponse)(nil),        // 47: stg.v1.SelectResponse
+	(*LearnPathResponse)(nil),     // 48: stg.v1.LearnPathResponse
+	(*CoactivateResponse)(nil),    // 49: stg.v1.CoactivateResponse
+	(*StimulateResponse)(nil),     // 50: stg.v1.StimulateResponse
+	(*TickResponse)(nil),          // 51: stg.v1.TickResponse
+	(*DreamResponse)(nil),         // 52: stg.v1.DreamResponse
+	(*PruneResponse)(nil),         // 53: stg.v1.PruneResponse
+	(*PurgeResponse)(nil),         // 54: stg.v1.PurgeResponse
+	(*GetMemoryResponse)(nil),     // 55: stg.v1.GetMemoryResponse
+	(*ListMemoriesResponse)(nil),  // 56: stg.v1.ListMemoriesResponse
+	(*GetNodeResponse)(nil),       // 57: stg.v1.GetNodeResponse
+	(*BatchGetNodesResponse)(nil), // 58: stg.v1.BatchGetNodesResponse
+	(*ListConceptsResponse)(nil),  // 59: stg.v1.ListConceptsResponse
+	(*ListAliasesResponse)(nil),   // 60: stg.v1.ListAliasesResponse
+	(*FindPathsResponse)(nil),     // 61: stg.v1.FindPathsResponse
+	(*GetHistoryResponse)(nil),    // 62: stg.v1.GetHistoryResponse
+	(*ListConflictsResponse)(nil), // 63: stg.v1.ListConflictsResponse
+	(*GetGraphResponse)(nil),      // 64: stg.v1.GetGraphResponse
+	(*AnalyzeResponse)(nil),       // 65: stg.v1.AnalyzeResponse
+	(*GetStatsResponse)(nil),      // 66: stg.v1.GetStatsResponse
+	(*WatchResponse)(nil),         // 67: stg.v1.WatchResponse
 }
 var file_stg_v1_memory_proto_depIdxs = []int32{
 	0,  // 0: stg.v1.MemoryService.Write:input_type -> stg.v1.WriteRequest
-	1,  // 1: stg.v1.MemoryService.Merge:input_type -> stg.v1.MergeRequest
-	2,  // 2: stg.v1.MemoryService.Pin:input_type -> stg.v1.PinRequest
-	3,  // 3: stg.v1.MemoryService.AddAlias:input_type -> stg.v1.AddAliasRequest
-	4,  // 4: stg.v1.MemoryService.RemoveAlias:input_type -> stg.v1.RemoveAliasRequest
-	5,  // 5: stg.v1.MemoryService.Forget:input_type -> stg.v1.ForgetRequest
-	6,  // 6: stg.v1.MemoryService.Recall:input_type -> stg.v1.RecallRequest
-	7,  // 7: stg.v1.MemoryService.BatchRecall:input_type -> stg.v1.BatchRecallRequest
-	8,  // 8: stg.v1.MemoryService.Propagate:input_type -> stg.v1.PropagateRequest
-	9,  // 9: stg.v1.MemoryService.Search:input_type -> stg.v1.SearchRequest
-	10, // 10: stg.v1.MemoryService.GetContext:input_type -> stg.v1.GetContextRequest
-	11, // 11: stg.v1.MemoryService.Reinforce:input_type -> stg.v1.ReinforceRequest
-	12, // 12: stg.v1.MemoryService.Select:input_type -> stg.v1.SelectRequest
-	13, // 13: stg.v1.MemoryService.LearnPath:input_type -> stg.v1.LearnPathRequest
-	14, // 14: stg.v1.MemoryService.Coactivate:input_type -> stg.v1.CoactivateRequest
-	15, // 15: stg.v1.MemoryService.Stimulate:input_type -> stg.v1.StimulateRequest
-	16, // 16: stg.v1.MemoryService.Tick:input_type -> stg.v1.TickRequest
-	17, // 17: stg.v1.MemoryService.Dream:input_type -> stg.v1.DreamRequest
-	18, // 18: stg.v1.MemoryService.Prune:input_type -> stg.v1.PruneRequest
-	19, // 19: stg.v1.MemoryService.Purge:input_type -> stg.v1.PurgeRequest
-	20, // 20: stg.v1.MemoryService.GetMemory:input_type -> stg.v1.GetMemoryRequest
-	21, // 21: stg.v1.MemoryService.ListMemories:input_type -> stg.v1.ListMemoriesRequest
-	22, // 22: stg.v1.MemoryService.GetNode:input_type -> stg.v1.GetNodeRequest
-	23, // 23: stg.v1.MemoryService.BatchGetNodes:input_type -> stg.v1.BatchGetNodesRequest
-	24, // 24: stg.v1.MemoryService.ListConcepts:input_type -> stg.v1.ListConceptsRequest
-	25, // 25: stg.v1.MemoryService.ListAliases:input_type -> stg.v1.ListAliasesRequest
-	26, // 26: stg.v1.MemoryService.FindPaths:input_type -> stg.v1.FindPathsRequest
-	27, // 27: stg.v1.MemoryService.GetHistory:input_type -> stg.v1.GetHistoryRequest
-	28, // 28: stg.v1.MemoryService.ListConflicts:input_type -> stg.v1.ListConflictsRequest
-	29, // 29: stg.v1.MemoryService.GetGraph:input_type -> stg.v1.GetGraphRequest
-	30, // 30: stg.v1.MemoryService.Analyze:input_type -> stg.v1.AnalyzeRequest
-	31, // 31: stg.v1.MemoryService.GetStats:input_type -> stg.v1.GetStatsRequest
-	32, // 32: stg.v1.MemoryService.Watch:input_type -> stg.v1.WatchRequest
-	33, // 33: stg.v1.MemoryService.Write:output_type -> stg.v1.WriteResponse
-	34, // 34: stg.v1.MemoryService.Merge:output_type -> stg.v1.MergeResponse
-	35, // 35: stg.v1.MemoryService.Pin:output_type -> stg.v1.PinResponse
-	36, // 36: stg.v1.MemoryService.AddAlias:output_type -> stg.v1.AddAliasResponse
-	37, // 37: stg.v1.MemoryService.RemoveAlias:output_type -> stg.v1.RemoveAliasResponse
-	38, // 38: stg.v1.MemoryService.Forget:output_type -> stg.v1.ForgetResponse
-	39, // 39: stg.v1.MemoryService.Recall:output_type -> stg.v1.RecallResponse
-	40, // 40: stg.v1.MemoryService.BatchRecall:output_type -> stg.v1.BatchRecallResponse
-	41, // 41: stg.v1.MemoryService.Propagate:output_type -> stg.v1.PropagateResponse
-	42, // 42: stg.v1.MemoryService.Search:output_type -> stg.v1.SearchResponse
-	43, // 43: stg.v1.MemoryService.GetContext:output_type -> stg.v1.GetContextResponse
-	44, // 44: stg.v1.MemoryService.Reinforce:output_type -> stg.v1.ReinforceResponse
-	45, // 45: stg.v1.MemoryService.Select:output_type -> stg.v1.SelectResponse
-	46, // 46: stg.v1.MemoryService.LearnPath:output_type -> stg.v1.LearnPathResponse
-	47, // 47: stg.v1.MemoryService.Coactivate:output_type -> stg.v1.CoactivateResponse
-	48, // 48: stg.v1.MemoryService.Stimulate:output_type -> stg.v1.StimulateResponse
-	49, // 49: stg.v1.MemoryService.Tick:output_type -> stg.v1.TickResponse
-	50, // 50: stg.v1.MemoryService.Dream:output_type -> stg.v1.DreamResponse
-	51, // 51: stg.v1.MemoryService.Prune:output_type -> stg.v1.PruneResponse
-	52, // 52: stg.v1.MemoryService.Purge:output_type -> stg.v1.PurgeResponse
-	53, // 53: stg.v1.MemoryService.GetMemory:output_type -> stg.v1.GetMemoryResponse
-	54, // 54: stg.v1.MemoryService.ListMemories:output_type -> stg.v1.ListMemoriesResponse
-	55, // 55: stg.v1.MemoryService.GetNode:output_type -> stg.v1.GetNodeResponse
-	56, // 56: stg.v1.MemoryService.BatchGetNodes:output_type -> stg.v1.BatchGetNodesResponse
-	57, // 57: stg.v1.MemoryService.ListConcepts:output_type -> stg.v1.ListConceptsResponse
-	58, // 58: stg.v1.MemoryService.ListAliases:output_type -> stg.v1.ListAliasesResponse
-	59, // 59: stg.v1.MemoryService.FindPaths:output_type -> stg.v1.FindPathsResponse
-	60, // 60: stg.v1.MemoryService.GetHistory:output_type -> stg.v1.GetHistoryResponse
-	61, // 61: stg.v1.MemoryService.ListConflicts:output_type -> stg.v1.ListConflictsResponse
-	62, // 62: stg.v1.MemoryService.GetGraph:output_type -> stg.v1.GetGraphResponse
-	63, // 63: stg.v1.MemoryService.Analyze:output_type -> stg.v1.AnalyzeResponse
-	64, // 64: stg.v1.MemoryService.GetStats:output_type -> stg.v1.GetStatsResponse
-	65, // 65: stg.v1.MemoryService.Watch:output_type -> stg.v1.WatchResponse
-	33, // [33:66] is the sub-list for method output_type
-	0,  // [0:33] is the sub-list for method input_type
+	1,  // 1: stg.v1.MemoryService.WriteInParts:input_type -> stg.v1.WriteInPartsRequest
+	2,  // 2: stg.v1.MemoryService.Merge:input_type -> stg.v1.MergeRequest
+	3,  // 3: stg.v1.MemoryService.Pin:input_type -> stg.v1.PinRequest
+	4,  // 4: stg.v1.MemoryService.AddAlias:input_type -> stg.v1.AddAliasRequest
+	5,  // 5: stg.v1.MemoryService.RemoveAlias:input_type -> stg.v1.RemoveAliasRequest
+	6,  // 6: stg.v1.MemoryService.Forget:input_type -> stg.v1.ForgetRequest
+	7,  // 7: stg.v1.MemoryService.Recall:input_type -> stg.v1.RecallRequest
+	8,  // 8: stg.v1.MemoryService.BatchRecall:input_type -> stg.v1.BatchRecallRequest
+	9,  // 9: stg.v1.MemoryService.Propagate:input_type -> stg.v1.PropagateRequest
+	10, // 10: stg.v1.MemoryService.Search:input_type -> stg.v1.SearchRequest
+	11, // 11: stg.v1.MemoryService.GetContext:input_type -> stg.v1.GetContextRequest
+	12, // 12: stg.v1.MemoryService.Reinforce:input_type -> stg.v1.ReinforceRequest
+	13, // 13: stg.v1.MemoryService.Select:input_type -> stg.v1.SelectRequest
+	14, // 14: stg.v1.MemoryService.LearnPath:input_type -> stg.v1.LearnPathRequest
+	15, // 15: stg.v1.MemoryService.Coactivate:input_type -> stg.v1.CoactivateRequest
+	16, // 16: stg.v1.MemoryService.Stimulate:input_type -> stg.v1.StimulateRequest
+	17, // 17: stg.v1.MemoryService.Tick:input_type -> stg.v1.TickRequest
+	18, // 18: stg.v1.MemoryService.Dream:input_type -> stg.v1.DreamRequest
+	19, // 19: stg.v1.MemoryService.Prune:input_type -> stg.v1.PruneRequest
+	20, // 20: stg.v1.MemoryService.Purge:input_type -> stg.v1.PurgeRequest
+	21, // 21: stg.v1.MemoryService.GetMemory:input_type -> stg.v1.GetMemoryRequest
+	22, // 22: stg.v1.MemoryService.ListMemories:input_type -> stg.v1.ListMemoriesRequest
+	23, // 23: stg.v1.MemoryService.GetNode:input_type -> stg.v1.GetNodeRequest
+	24, // 24: stg.v1.MemoryService.BatchGetNodes:input_type -> stg.v1.BatchGetNodesRequest
+	25, // 25: stg.v1.MemoryService.ListConcepts:input_type -> stg.v1.ListConceptsRequest
+	26, // 26: stg.v1.MemoryService.ListAliases:input_type -> stg.v1.ListAliasesRequest
+	27, // 27: stg.v1.MemoryService.FindPaths:input_type -> stg.v1.FindPathsRequest
+	28, // 28: stg.v1.MemoryService.GetHistory:input_type -> stg.v1.GetHistoryRequest
+	29, // 29: stg.v1.MemoryService.ListConflicts:input_type -> stg.v1.ListConflictsRequest
+	30, // 30: stg.v1.MemoryService.GetGraph:input_type -> stg.v1.GetGraphRequest
+	31, // 31: stg.v1.MemoryService.Analyze:input_type -> stg.v1.AnalyzeRequest
+	32, // 32: stg.v1.MemoryService.GetStats:input_type -> stg.v1.GetStatsRequest
+	33, // 33: stg.v1.MemoryService.Watch:input_type -> stg.v1.WatchRequest
+	34, // 34: stg.v1.MemoryService.Write:output_type -> stg.v1.WriteResponse
+	35, // 35: stg.v1.MemoryService.WriteInParts:output_type -> stg.v1.WriteInPartsResponse
+	36, // 36: stg.v1.MemoryService.Merge:output_type -> stg.v1.MergeResponse
+	37, // 37: stg.v1.MemoryService.Pin:output_type -> stg.v1.PinResponse
+	38, // 38: stg.v1.MemoryService.AddAlias:output_type -> stg.v1.AddAliasResponse
+	39, // 39: stg.v1.MemoryService.RemoveAlias:output_type -> stg.v1.RemoveAliasResponse
+	40, // 40: stg.v1.MemoryService.Forget:output_type -> stg.v1.ForgetResponse
+	41, // 41: stg.v1.MemoryService.Recall:output_type -> stg.v1.RecallResponse
+	42, // 42: stg.v1.MemoryService.BatchRecall:output_type -> stg.v1.BatchRecallResponse
+	43, // 43: stg.v1.MemoryService.Propagate:output_type -> stg.v1.PropagateResponse
+	44, // 44: stg.v1.MemoryService.Search:output_type -> stg.v1.SearchResponse
+	45, // 45: stg.v1.MemoryService.GetContext:output_type -> stg.v1.GetContextResponse
+	46, // 46: stg.v1.MemoryService.Reinforce:output_type -> stg.v1.ReinforceResponse
+	47, // 47: stg.v1.MemoryService.Select:output_type -> stg.v1.SelectResponse
+	48, // 48: stg.v1.MemoryService.LearnPath:output_type -> stg.v1.LearnPathResponse
+	49, // 49: stg.v1.MemoryService.Coactivate:output_type -> stg.v1.CoactivateResponse
+	50, // 50: stg.v1.MemoryService.Stimulate:output_type -> stg.v1.StimulateResponse
+	51, // 51: stg.v1.MemoryService.Tick:output_type -> stg.v1.TickResponse
+	52, // 52: stg.v1.MemoryService.Dream:output_type -> stg.v1.DreamResponse
+	53, // 53: stg.v1.MemoryService.Prune:output_type -> stg.v1.PruneResponse
+	54, // 54: stg.v1.MemoryService.Purge:output_type -> stg.v1.PurgeResponse
+	55, // 55: stg.v1.MemoryService.GetMemory:output_type -> stg.v1.GetMemoryResponse
+	56, // 56: stg.v1.MemoryService.ListMemories:output_type -> stg.v1.ListMemoriesResponse
+	57, // 57: stg.v1.MemoryService.GetNode:output_type -> stg.v1.GetNodeResponse
+	58, // 58: stg.v1.MemoryService.BatchGetNodes:output_type -> stg.v1.BatchGetNodesResponse
+	59, // 59: stg.v1.MemoryService.ListConcepts:output_type -> stg.v1.ListConceptsResponse
+	60, // 60: stg.v1.MemoryService.ListAliases:output_type -> stg.v1.ListAliasesResponse
+	61, // 61: stg.v1.MemoryService.FindPaths:output_type -> stg.v1.FindPathsResponse
+	62, // 62: stg.v1.MemoryService.GetHistory:output_type -> stg.v1.GetHistoryResponse
+	63, // 63: stg.v1.MemoryService.ListConflicts:output_type -> stg.v1.ListConflictsResponse
+	64, // 64: stg.v1.MemoryService.GetGraph:output_type -> stg.v1.GetGraphResponse
+	65, // 65: stg.v1.MemoryService.Analyze:output_type -> stg.v1.AnalyzeResponse
+	66, // 66: stg.v1.MemoryService.GetStats:output_type -> stg.v1.GetStatsResponse
+	67, // 67: stg.v1.MemoryService.Watch:output_type -> stg.v1.WatchResponse
+	34, // [34:68] is the sub-list for method output_type
+	0,  // [0:34] is the sub-list for method input_type
 	0,  // [0:0] is the sub-list for extension type_name
 	0,  // [0:0] is the sub-list for extension extendee
 	0,  // [0:0] is the sub-list for field type_name

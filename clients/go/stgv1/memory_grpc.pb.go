@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	MemoryService_Write_FullMethodName         = "/stg.v1.MemoryService/Write"
+	MemoryService_WriteInParts_FullMethodName  = "/stg.v1.MemoryService/WriteInParts"
 	MemoryService_Merge_FullMethodName         = "/stg.v1.MemoryService/Merge"
 	MemoryService_Pin_FullMethodName           = "/stg.v1.MemoryService/Pin"
 	MemoryService_AddAlias_FullMethodName      = "/stg.v1.MemoryService/AddAlias"
@@ -67,6 +68,9 @@ const (
 type MemoryServiceClient interface {
 	// Stores STL, facts, episodes, concepts, states and links. Saying a thing again adds nothing.
 	Write(ctx context.Context, in *WriteRequest, opts ...grpc.CallOption) (*WriteResponse, error)
+	// `Write`, for a request of several megabytes. In one message, that would hold up the
+	// daemon's other callers while it is copied.
+	WriteInParts(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[WriteInPartsRequest, WriteInPartsResponse], error)
 	// Changes the modifiers of facts in place.
 	Merge(ctx context.Context, in *MergeRequest, opts ...grpc.CallOption) (*MergeResponse, error)
 	// Pins memories, so that they never go dormant and open every context.
@@ -153,6 +157,19 @@ func (c *memoryServiceClient) Write(ctx context.Context, in *WriteRequest, opts 
 	return out, nil
 }
 
+func (c *memoryServiceClient) WriteInParts(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[WriteInPartsRequest, WriteInPartsResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &MemoryService_ServiceDesc.Streams[0], MemoryService_WriteInParts_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WriteInPartsRequest, WriteInPartsResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type MemoryService_WriteInPartsClient = grpc.ClientStreamingClient[WriteInPartsRequest, WriteInPartsResponse]
+
 func (c *memoryServiceClient) Merge(ctx context.Context, in *MergeRequest, opts ...grpc.CallOption) (*MergeResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(MergeResponse)
@@ -225,7 +242,7 @@ func (c *memoryServiceClient) BatchRecall(ctx context.Context, in *BatchRecallRe
 
 func (c *memoryServiceClient) Propagate(ctx context.Context, in *PropagateRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[PropagateResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &MemoryService_ServiceDesc.Streams[0], MemoryService_Propagate_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &MemoryService_ServiceDesc.Streams[1], MemoryService_Propagate_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -474,7 +491,7 @@ func (c *memoryServiceClient) GetStats(ctx context.Context, in *GetStatsRequest,
 
 func (c *memoryServiceClient) Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &MemoryService_ServiceDesc.Streams[1], MemoryService_Watch_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &MemoryService_ServiceDesc.Streams[2], MemoryService_Watch_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -504,6 +521,9 @@ type MemoryService_WatchClient = grpc.ServerStreamingClient[WatchResponse]
 type MemoryServiceServer interface {
 	// Stores STL, facts, episodes, concepts, states and links. Saying a thing again adds nothing.
 	Write(context.Context, *WriteRequest) (*WriteResponse, error)
+	// `Write`, for a request of several megabytes. In one message, that would hold up the
+	// daemon's other callers while it is copied.
+	WriteInParts(grpc.ClientStreamingServer[WriteInPartsRequest, WriteInPartsResponse]) error
 	// Changes the modifiers of facts in place.
 	Merge(context.Context, *MergeRequest) (*MergeResponse, error)
 	// Pins memories, so that they never go dormant and open every context.
@@ -582,6 +602,9 @@ type UnimplementedMemoryServiceServer struct{}
 
 func (UnimplementedMemoryServiceServer) Write(context.Context, *WriteRequest) (*WriteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Write not implemented")
+}
+func (UnimplementedMemoryServiceServer) WriteInParts(grpc.ClientStreamingServer[WriteInPartsRequest, WriteInPartsResponse]) error {
+	return status.Error(codes.Unimplemented, "method WriteInParts not implemented")
 }
 func (UnimplementedMemoryServiceServer) Merge(context.Context, *MergeRequest) (*MergeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Merge not implemented")
@@ -717,6 +740,13 @@ func _MemoryService_Write_Handler(srv interface{}, ctx context.Context, dec func
 	}
 	return interceptor(ctx, in, info, handler)
 }
+
+func _MemoryService_WriteInParts_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(MemoryServiceServer).WriteInParts(&grpc.GenericServerStream[WriteInPartsRequest, WriteInPartsResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type MemoryService_WriteInPartsServer = grpc.ClientStreamingServer[WriteInPartsRequest, WriteInPartsResponse]
 
 func _MemoryService_Merge_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(MergeRequest)
@@ -1413,6 +1443,11 @@ var MemoryService_ServiceDesc = grpc.ServiceDesc{
 		},
 	},
 	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "WriteInParts",
+			Handler:       _MemoryService_WriteInParts_Handler,
+			ClientStreams: true,
+		},
 		{
 			StreamName:    "Propagate",
 			Handler:       _MemoryService_Propagate_Handler,

@@ -994,6 +994,105 @@ func (x *SkippedLines) GetLastLine() uint32 {
 	return 0
 }
 
+type WriteInPartsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes of one encoded `WriteRequest`, best under 1 MiB.
+	Part []byte `protobuf:"bytes,1,opt,name=part,proto3" json:"part,omitempty"`
+	// Set on the last part. Without it, the write is refused.
+	Last          bool `protobuf:"varint,2,opt,name=last,proto3" json:"last,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WriteInPartsRequest) Reset() {
+	*x = WriteInPartsRequest{}
+	mi := &file_stg_v1_write_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WriteInPartsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WriteInPartsRequest) ProtoMessage() {}
+
+func (x *WriteInPartsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_stg_v1_write_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WriteInPartsRequest.ProtoReflect.Descriptor instead.
+func (*WriteInPartsRequest) Descriptor() ([]byte, []int) {
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *WriteInPartsRequest) GetPart() []byte {
+	if x != nil {
+		return x.Part
+	}
+	return nil
+}
+
+func (x *WriteInPartsRequest) GetLast() bool {
+	if x != nil {
+		return x.Last
+	}
+	return false
+}
+
+type WriteInPartsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The encoded `WriteResponse`.
+	Response      []byte `protobuf:"bytes,1,opt,name=response,proto3" json:"response,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WriteInPartsResponse) Reset() {
+	*x = WriteInPartsResponse{}
+	mi := &file_stg_v1_write_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WriteInPartsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WriteInPartsResponse) ProtoMessage() {}
+
+func (x *WriteInPartsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_stg_v1_write_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WriteInPartsResponse.ProtoReflect.Descriptor instead.
+func (*WriteInPartsResponse) Descriptor() ([]byte, []int) {
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *WriteInPartsResponse) GetResponse() []byte {
+	if x != nil {
+		return x.Response
+	}
+	return nil
+}
+
 type MergeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Each statement's modifiers are laid over the newest current fact of its pair.
@@ -1008,7 +1107,7 @@ type MergeRequest struct {
 
 func (x *MergeRequest) Reset() {
 	*x = MergeRequest{}
-	mi := &file_stg_v1_write_proto_msgTypes[11]
+	mi := &file_stg_v1_write_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1020,7 +1119,7 @@ func (x *MergeRequest) String() string {
 func (*MergeRequest) ProtoMessage() {}
 
 func (x *MergeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[11]
+	mi := &file_stg_v1_write_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1033,7 +1132,7 @@ func (x *MergeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeRequest.ProtoReflect.Descriptor instead.
 func (*MergeRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{11}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *MergeRequest) GetStl() string {
@@ -1074,7 +1173,7 @@ type MergeResponse struct {
 
 func (x *MergeResponse) Reset() {
 	*x = MergeResponse{}
-	mi := &file_stg_v1_write_proto_msgTypes[12]
+	mi := &file_stg_v1_write_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1086,7 +1185,7 @@ func (x *MergeResponse) String() string {
 func (*MergeResponse) ProtoMessage() {}
 
 func (x *MergeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[12]
+	mi := &file_stg_v1_write_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1099,7 +1198,7 @@ func (x *MergeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeResponse.ProtoReflect.Descriptor instead.
 func (*MergeResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{12}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *MergeResponse) GetIds() []string {
@@ -1129,7 +1228,7 @@ type PinRequest struct {
 
 func (x *PinRequest) Reset() {
 	*x = PinRequest{}
-	mi := &file_stg_v1_write_proto_msgTypes[13]
+	mi := &file_stg_v1_write_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1141,7 +1240,7 @@ func (x *PinRequest) String() string {
 func (*PinRequest) ProtoMessage() {}
 
 func (x *PinRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[13]
+	mi := &file_stg_v1_write_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1154,7 +1253,7 @@ func (x *PinRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinRequest.ProtoReflect.Descriptor instead.
 func (*PinRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{13}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *PinRequest) GetIds() []string {
@@ -1187,7 +1286,7 @@ type PinResponse struct {
 
 func (x *PinResponse) Reset() {
 	*x = PinResponse{}
-	mi := &file_stg_v1_write_proto_msgTypes[14]
+	mi := &file_stg_v1_write_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1199,7 +1298,7 @@ func (x *PinResponse) String() string {
 func (*PinResponse) ProtoMessage() {}
 
 func (x *PinResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[14]
+	mi := &file_stg_v1_write_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1212,7 +1311,7 @@ func (x *PinResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinResponse.ProtoReflect.Descriptor instead.
 func (*PinResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{14}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PinResponse) GetRevision() uint64 {
@@ -1234,7 +1333,7 @@ type AddAliasRequest struct {
 
 func (x *AddAliasRequest) Reset() {
 	*x = AddAliasRequest{}
-	mi := &file_stg_v1_write_proto_msgTypes[15]
+	mi := &file_stg_v1_write_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1246,7 +1345,7 @@ func (x *AddAliasRequest) String() string {
 func (*AddAliasRequest) ProtoMessage() {}
 
 func (x *AddAliasRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[15]
+	mi := &file_stg_v1_write_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1259,7 +1358,7 @@ func (x *AddAliasRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddAliasRequest.ProtoReflect.Descriptor instead.
 func (*AddAliasRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{15}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *AddAliasRequest) GetAlias() string {
@@ -1293,7 +1392,7 @@ type AddAliasResponse struct {
 
 func (x *AddAliasResponse) Reset() {
 	*x = AddAliasResponse{}
-	mi := &file_stg_v1_write_proto_msgTypes[16]
+	mi := &file_stg_v1_write_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1305,7 +1404,7 @@ func (x *AddAliasResponse) String() string {
 func (*AddAliasResponse) ProtoMessage() {}
 
 func (x *AddAliasResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[16]
+	mi := &file_stg_v1_write_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1318,7 +1417,7 @@ func (x *AddAliasResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddAliasResponse.ProtoReflect.Descriptor instead.
 func (*AddAliasResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{16}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AddAliasResponse) GetConceptId() string {
@@ -1345,7 +1444,7 @@ type RemoveAliasRequest struct {
 
 func (x *RemoveAliasRequest) Reset() {
 	*x = RemoveAliasRequest{}
-	mi := &file_stg_v1_write_proto_msgTypes[17]
+	mi := &file_stg_v1_write_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1357,7 +1456,7 @@ func (x *RemoveAliasRequest) String() string {
 func (*RemoveAliasRequest) ProtoMessage() {}
 
 func (x *RemoveAliasRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[17]
+	mi := &file_stg_v1_write_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1370,7 +1469,7 @@ func (x *RemoveAliasRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveAliasRequest.ProtoReflect.Descriptor instead.
 func (*RemoveAliasRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{17}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RemoveAliasRequest) GetAlias() string {
@@ -1396,7 +1495,7 @@ type RemoveAliasResponse struct {
 
 func (x *RemoveAliasResponse) Reset() {
 	*x = RemoveAliasResponse{}
-	mi := &file_stg_v1_write_proto_msgTypes[18]
+	mi := &file_stg_v1_write_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1408,7 +1507,7 @@ func (x *RemoveAliasResponse) String() string {
 func (*RemoveAliasResponse) ProtoMessage() {}
 
 func (x *RemoveAliasResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[18]
+	mi := &file_stg_v1_write_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1421,7 +1520,7 @@ func (x *RemoveAliasResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveAliasResponse.ProtoReflect.Descriptor instead.
 func (*RemoveAliasResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{18}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *RemoveAliasResponse) GetRevision() uint64 {
@@ -1443,7 +1542,7 @@ type ForgetRequest struct {
 
 func (x *ForgetRequest) Reset() {
 	*x = ForgetRequest{}
-	mi := &file_stg_v1_write_proto_msgTypes[19]
+	mi := &file_stg_v1_write_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1455,7 +1554,7 @@ func (x *ForgetRequest) String() string {
 func (*ForgetRequest) ProtoMessage() {}
 
 func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[19]
+	mi := &file_stg_v1_write_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1468,7 +1567,7 @@ func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
 func (*ForgetRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{19}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ForgetRequest) GetFilter() *Filter {
@@ -1509,7 +1608,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_stg_v1_write_proto_msgTypes[20]
+	mi := &file_stg_v1_write_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1521,7 +1620,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_write_proto_msgTypes[20]
+	mi := &file_stg_v1_write_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1534,7 +1633,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_write_proto_rawDescGZIP(), []int{20}
+	return file_stg_v1_write_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ForgetResponse) GetIds() []string {
@@ -1663,7 +1762,12 @@ const file_stg_v1_write_proto_rawDesc = "" +
 	"\x04item\x18\x01 \x01(\rR\x04item\x12\x1d\n" +
 	"\n" +
 	"first_line\x18\x02 \x01(\rR\tfirstLine\x12\x1b\n" +
-	"\tlast_line\x18\x03 \x01(\rR\blastLine\"\x86\x01\n" +
+	"\tlast_line\x18\x03 \x01(\rR\blastLine\"=\n" +
+	"\x13WriteInPartsRequest\x12\x12\n" +
+	"\x04part\x18\x01 \x01(\fR\x04part\x12\x12\n" +
+	"\x04last\x18\x02 \x01(\bR\x04last\"2\n" +
+	"\x14WriteInPartsResponse\x12\x1a\n" +
+	"\bresponse\x18\x01 \x01(\fR\bresponse\"\x86\x01\n" +
 	"\fMergeRequest\x12\x10\n" +
 	"\x03stl\x18\x01 \x01(\tR\x03stl\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x125\n" +
@@ -1724,7 +1828,7 @@ func file_stg_v1_write_proto_rawDescGZIP() []byte {
 	return file_stg_v1_write_proto_rawDescData
 }
 
-var file_stg_v1_write_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_stg_v1_write_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_stg_v1_write_proto_goTypes = []any{
 	(*WriteRequest)(nil),          // 0: stg.v1.WriteRequest
 	(*WriteItem)(nil),             // 1: stg.v1.WriteItem
@@ -1737,20 +1841,22 @@ var file_stg_v1_write_proto_goTypes = []any{
 	(*WriteResponse)(nil),         // 8: stg.v1.WriteResponse
 	(*WriteResult)(nil),           // 9: stg.v1.WriteResult
 	(*SkippedLines)(nil),          // 10: stg.v1.SkippedLines
-	(*MergeRequest)(nil),          // 11: stg.v1.MergeRequest
-	(*MergeResponse)(nil),         // 12: stg.v1.MergeResponse
-	(*PinRequest)(nil),            // 13: stg.v1.PinRequest
-	(*PinResponse)(nil),           // 14: stg.v1.PinResponse
-	(*AddAliasRequest)(nil),       // 15: stg.v1.AddAliasRequest
-	(*AddAliasResponse)(nil),      // 16: stg.v1.AddAliasResponse
-	(*RemoveAliasRequest)(nil),    // 17: stg.v1.RemoveAliasRequest
-	(*RemoveAliasResponse)(nil),   // 18: stg.v1.RemoveAliasResponse
-	(*ForgetRequest)(nil),         // 19: stg.v1.ForgetRequest
-	(*ForgetResponse)(nil),        // 20: stg.v1.ForgetResponse
-	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),       // 22: google.protobuf.Struct
-	(*Filter)(nil),                // 23: stg.v1.Filter
-	(*MemoryItem)(nil),            // 24: stg.v1.MemoryItem
+	(*WriteInPartsRequest)(nil),   // 11: stg.v1.WriteInPartsRequest
+	(*WriteInPartsResponse)(nil),  // 12: stg.v1.WriteInPartsResponse
+	(*MergeRequest)(nil),          // 13: stg.v1.MergeRequest
+	(*MergeResponse)(nil),         // 14: stg.v1.MergeResponse
+	(*PinRequest)(nil),            // 15: stg.v1.PinRequest
+	(*PinResponse)(nil),           // 16: stg.v1.PinResponse
+	(*AddAliasRequest)(nil),       // 17: stg.v1.AddAliasRequest
+	(*AddAliasResponse)(nil),      // 18: stg.v1.AddAliasResponse
+	(*RemoveAliasRequest)(nil),    // 19: stg.v1.RemoveAliasRequest
+	(*RemoveAliasResponse)(nil),   // 20: stg.v1.RemoveAliasResponse
+	(*ForgetRequest)(nil),         // 21: stg.v1.ForgetRequest
+	(*ForgetResponse)(nil),        // 22: stg.v1.ForgetResponse
+	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),       // 24: google.protobuf.Struct
+	(*Filter)(nil),                // 25: stg.v1.Filter
+	(*MemoryItem)(nil),            // 26: stg.v1.MemoryItem
 }
 var file_stg_v1_write_proto_depIdxs = []int32{
 	1,  // 0: stg.v1.WriteRequest.items:type_name -> stg.v1.WriteItem
@@ -1759,17 +1865,17 @@ var file_stg_v1_write_proto_depIdxs = []int32{
 	4,  // 3: stg.v1.WriteItem.concept:type_name -> stg.v1.ConceptInput
 	5,  // 4: stg.v1.WriteItem.state:type_name -> stg.v1.StateInput
 	6,  // 5: stg.v1.WriteItem.link:type_name -> stg.v1.LinkInput
-	21, // 6: stg.v1.WriteItem.time:type_name -> google.protobuf.Timestamp
-	22, // 7: stg.v1.WriteItem.metadata:type_name -> google.protobuf.Struct
-	22, // 8: stg.v1.FactInput.modifiers:type_name -> google.protobuf.Struct
-	22, // 9: stg.v1.ConceptInput.attributes:type_name -> google.protobuf.Struct
+	23, // 6: stg.v1.WriteItem.time:type_name -> google.protobuf.Timestamp
+	24, // 7: stg.v1.WriteItem.metadata:type_name -> google.protobuf.Struct
+	24, // 8: stg.v1.FactInput.modifiers:type_name -> google.protobuf.Struct
+	24, // 9: stg.v1.ConceptInput.attributes:type_name -> google.protobuf.Struct
 	7,  // 10: stg.v1.LinkInput.source:type_name -> stg.v1.NodeRef
 	7,  // 11: stg.v1.LinkInput.target:type_name -> stg.v1.NodeRef
 	9,  // 12: stg.v1.WriteResponse.results:type_name -> stg.v1.WriteResult
 	10, // 13: stg.v1.WriteResponse.skipped:type_name -> stg.v1.SkippedLines
-	22, // 14: stg.v1.MergeRequest.modifiers:type_name -> google.protobuf.Struct
-	23, // 15: stg.v1.ForgetRequest.filter:type_name -> stg.v1.Filter
-	24, // 16: stg.v1.ForgetResponse.memories:type_name -> stg.v1.MemoryItem
+	24, // 14: stg.v1.MergeRequest.modifiers:type_name -> google.protobuf.Struct
+	25, // 15: stg.v1.ForgetRequest.filter:type_name -> stg.v1.Filter
+	26, // 16: stg.v1.ForgetResponse.memories:type_name -> stg.v1.MemoryItem
 	17, // [17:17] is the sub-list for method output_type
 	17, // [17:17] is the sub-list for method input_type
 	17, // [17:17] is the sub-list for extension type_name
@@ -1803,7 +1909,7 @@ func file_stg_v1_write_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stg_v1_write_proto_rawDesc), len(file_stg_v1_write_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

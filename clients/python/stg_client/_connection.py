@@ -26,6 +26,7 @@ T = TypeVar("T")
 Headers: TypeAlias = tuple[tuple[str, str], ...]
 
 RETRY_PAUSE_S = 0.1
+_PART_BYTES = 256 << 10  # Of a large write.
 _RESTART_WAIT_S = 10.0  # How long a call waits for a daemon that was there to come back.
 _CONNECT_WAIT_S = 0.4  # For one never reached: just over the channel's longest backoff.
 _HEALTH_CHECK = "/grpc.health.v1.Health/Check"
@@ -101,11 +102,14 @@ class Connection:
         method = METHODS[type(request)]
         payload = _encode(method, request)
         retry = retry and (not method.writes or _takes_request_id(method))
+        in_parts = method.request is v1.WriteRequest and len(payload) > 4 * _PART_BYTES
         attempts = _Attempts(self._timeout, self.sleep)
         while True:
             try:
-                reply = self._stub(method)(
-                    payload, timeout=attempts.remaining_s(), metadata=self._headers + headers
+                reply = self._stub(METHODS[v1.WriteInPartsRequest] if in_parts else method)(
+                    _parts(payload) if in_parts else payload,
+                    timeout=attempts.remaining_s(),
+                    metadata=self._headers + headers,
                 )
             except grpc.RpcError as failure:
                 error = self._error(failure)
@@ -113,6 +117,8 @@ class Connection:
                     raise error from None
             else:
                 self._reached = True
+                if in_parts:
+                    reply = v1.WriteInPartsResponse.FromString(reply).response
                 return response.FromString(reply)
 
     def stream(
@@ -226,6 +232,13 @@ class _Attempts:
 
 def _takes_request_id(method: Method) -> bool:
     return "request_id" in method.request.DESCRIPTOR.fields_by_name
+
+
+def _parts(payload: bytes) -> Iterator[bytes]:
+    for start in range(0, len(payload), _PART_BYTES):
+        end = start + _PART_BYTES
+        part = v1.WriteInPartsRequest(part=payload[start:end], last=end >= len(payload))
+        yield part.SerializeToString()
 
 
 def _encode(method: Method, request: Message) -> bytes:

@@ -167,6 +167,20 @@ class SkippedLines(_message.Message):
     last_line: int
     def __init__(self, item: _Optional[int] = ..., first_line: _Optional[int] = ..., last_line: _Optional[int] = ...) -> None: ...
 
+class WriteInPartsRequest(_message.Message):
+    __slots__ = ("part", "last")
+    PART_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    part: bytes
+    last: bool
+    def __init__(self, part: _Optional[bytes] = ..., last: _Optional[bool] = ...) -> None: ...
+
+class WriteInPartsResponse(_message.Message):
+    __slots__ = ("response",)
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    response: bytes
+    def __init__(self, response: _Optional[bytes] = ...) -> None: ...
+
 class MergeRequest(_message.Message):
     __slots__ = ("stl", "id", "modifiers", "request_id")
     STL_FIELD_NUMBER: _ClassVar[int]

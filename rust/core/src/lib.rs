@@ -48,6 +48,7 @@ mod text;
 mod time;
 mod values;
 
+pub use calls::request_id;
 pub use error::{Error, ErrorKind, Result};
 pub use export::Importing;
 pub use gravity::GravityJob;

@@ -1,40 +1,62 @@
-//! A change set in the form that a store writes with one statement.
+//! A change set in the form that a store writes with one statement for each part.
 
 use std::fmt::Write;
 
 use pyo3::prelude::*;
 use stg_core::proto::Message;
 
-#[pyclass(frozen, get_all, module = "stg_engine._native")]
+/// A part is copied with the GIL held, which must not take long.
+const PART_BYTES: usize = 256 << 10;
+
+#[pyclass(frozen, module = "stg_engine._native")]
 pub struct ChangeSet {
     records: Vec<u8>,
-    index: String,
+    /// Each one's place in `records`, and its index.
+    parts: Vec<(std::ops::Range<usize>, String)>,
+    #[pyo3(get)]
     deleted: String,
+    #[pyo3(get)]
     log: Vec<(u64, f64, Vec<u8>)>,
+    #[pyo3(get)]
     erased: bool,
-    size: usize,
+    #[pyo3(get)]
     last_key: Option<i64>,
+}
+
+#[pymethods]
+impl ChangeSet {
+    #[getter]
+    fn size(&self) -> usize {
+        self.records.len()
+    }
+
+    fn part(&self, number: usize) -> Option<(&[u8], &str)> {
+        self.parts.get(number).map(|(place, index)| (&self.records[place.clone()], index.as_str()))
+    }
 }
 
 impl From<stg_core::ChangeSet> for ChangeSet {
     fn from(changes: stg_core::ChangeSet) -> Self {
-        let mut index = String::from("{");
-        let mut offset = 0u64;
+        let mut parts = Vec::new();
+        let (mut start, mut end, mut index) = (0, 0, String::new());
         for &(key, length) in &changes.puts {
-            let comma = if offset == 0 { "" } else { "," };
-            let _ = write!(index, "{comma}\"{key}\":{}", offset << 32 | u64::from(length));
-            offset += u64::from(length);
+            let opening = if end == start { '{' } else { ',' };
+            let place = ((end - start) as u64) << 32 | u64::from(length);
+            let _ = write!(index, "{opening}\"{key}\":{place}");
+            end += length as usize;
+            if end - start >= PART_BYTES || end == changes.records.len() {
+                parts.push((start..end, std::mem::take(&mut index) + "}"));
+                start = end;
+            }
         }
-        index.push('}');
         let log =
             changes.log.iter().map(|it| (it.revision, it.time_us as f64 / 1e6, it.encode_to_vec()));
         Self {
-            index,
+            parts,
             deleted: format!("{:?}", changes.deletes),
             log: log.collect(),
             erased: changes.erased,
             last_key: changes.puts.last().map(|&(key, _)| key),
-            size: changes.records.len(),
             records: changes.records,
         }
     }

@@ -19,4 +19,10 @@ mod _native {
     fn name_key(name: &str) -> String {
         stg_core::name_key(name)
     }
+
+    /// Returns the `request_id` of any writing call's request, without copying the rest of it.
+    #[pyo3::pyfunction]
+    fn request_id(request: &[u8]) -> pyo3::PyResult<String> {
+        stg_core::request_id(request).map_err(crate::errors::raise)
+    }
 }

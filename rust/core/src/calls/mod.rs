@@ -34,6 +34,11 @@ pub(crate) fn decode<M: Message + Default>(request: &[u8]) -> Result<M> {
     M::decode(request).map_err(|cause| Error::invalid(format!("the request is malformed: {cause}")))
 }
 
+/// The `request_id` of any writing call's encoded request.
+pub fn request_id(request: &[u8]) -> Result<String> {
+    decode(request).map(|it: crate::proto::v1::Retryable| it.request_id)
+}
+
 impl Core {
     /// Makes a unary call by the name of its method, with encoded messages.
     pub fn call(&mut self, method: &str, request: &[u8]) -> Result<Vec<u8>> {

@@ -14,7 +14,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file stg/v1/write.proto.
  */
 export const file_stg_v1_write: GenFile = /*@__PURE__*/
-  fileDesc("ChJzdGcvdjEvd3JpdGUucHJvdG8SBnN0Zy52MSKDAQoMV3JpdGVSZXF1ZXN0EiAKBWl0ZW1zGAEgAygLMhEuc3RnLnYxLldyaXRlSXRlbRIYCgtpZl9yZXZpc2lvbhgCIAEoBEgAiAEBEhMKC2NvdW50c19vbmx5GAMgASgIEhIKCnJlcXVlc3RfaWQYDyABKAlCDgoMX2lmX3JldmlzaW9uIpoDCglXcml0ZUl0ZW0SDQoDc3RsGAEgASgJSAASIQoEZmFjdBgCIAEoCzIRLnN0Zy52MS5GYWN0SW5wdXRIABInCgdlcGlzb2RlGAMgASgLMhQuc3RnLnYxLkVwaXNvZGVJbnB1dEgAEicKB2NvbmNlcHQYBCABKAsyFC5zdGcudjEuQ29uY2VwdElucHV0SAASIwoFc3RhdGUYBSABKAsyEi5zdGcudjEuU3RhdGVJbnB1dEgAEiEKBGxpbmsYBiABKAsyES5zdGcudjEuTGlua0lucHV0SAASKAoEdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASCwoDa2V5GAggASgJEg8KB3JlcGxhY2UYCSABKAgSEgoKc3VwZXJzZWRlcxgKIAMoCRIpCghtZXRhZGF0YRgLIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDwoHc291cmNlcxgMIAMoCRIOCgZwaW5uZWQYDSABKAgSDgoGb3JpZ2luGA4gASgJQgkKB2NvbnRlbnQixQEKCUZhY3RJbnB1dBIOCgZzb3VyY2UYASABKAkSGAoQc291cmNlX25hbWVzcGFjZRgCIAEoCRIOCgZ0YXJnZXQYAyABKAkSGAoQdGFyZ2V0X25hbWVzcGFjZRgEIAEoCRIQCghyZWxhdGlvbhgFIAEoCRIXCgpjb25maWRlbmNlGAYgASgBSACIAQESKgoJbW9kaWZpZXJzGAcgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdEINCgtfY29uZmlkZW5jZSJMCgxFcGlzb2RlSW5wdXQSDAoEdGV4dBgBIAEoCRIPCgdzcGVha2VyGAIgASgJEg4KBnRocmVhZBgDIAEoCRINCgVhYm91dBgEIAMoCSKBAQoMQ29uY2VwdElucHV0EgwKBG5hbWUYASABKAkSEQoJbmFtZXNwYWNlGAIgASgJEhIKCmRlZmluaXRpb24YAyABKAkSDwoHYWxpYXNlcxgEIAMoCRIrCgphdHRyaWJ1dGVzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCIuCgpTdGF0ZUlucHV0Eg8KB3ZhbGVuY2UYASABKAESDwoHYXJvdXNhbBgCIAEoASJdCglMaW5rSW5wdXQSHwoGc291cmNlGAEgASgLMg8uc3RnLnYxLk5vZGVSZWYSHwoGdGFyZ2V0GAIgASgLMg8uc3RnLnYxLk5vZGVSZWYSDgoGd2VpZ2h0GAMgASgBIjAKB05vZGVSZWYSDgoEbm9kZRgBIAEoCUgAEg4KBGl0ZW0YAiABKA1IAEIFCgNyZWYimwEKDVdyaXRlUmVzcG9uc2USJAoHcmVzdWx0cxgBIAMoCzITLnN0Zy52MS5Xcml0ZVJlc3VsdBIQCghyZXZpc2lvbhgCIAEoBBIlCgdza2lwcGVkGAMgAygLMhQuc3RnLnYxLlNraXBwZWRMaW5lcxIUCgxyZXN1bHRfY291bnQYBCABKA0SFQoNY3JlYXRlZF9jb3VudBgFIAEoDSKGAQoLV3JpdGVSZXN1bHQSCgoCaWQYASABKAkSDwoHY3JlYXRlZBgCIAEoCBISCgpzdXBlcnNlZGVkGAMgAygJEhUKDXN1cGVyc2VkZWRfYnkYBCABKAkSDgoGZXJhc2VkGAUgAygJEhEKCW5hbWVzYWtlcxgGIAMoCRIMCgRpdGVtGAcgASgNIkMKDFNraXBwZWRMaW5lcxIMCgRpdGVtGAEgASgNEhIKCmZpcnN0X2xpbmUYAiABKA0SEQoJbGFzdF9saW5lGAMgASgNImcKDE1lcmdlUmVxdWVzdBILCgNzdGwYASABKAkSCgoCaWQYAiABKAkSKgoJbW9kaWZpZXJzGAMgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBISCgpyZXF1ZXN0X2lkGA8gASgJIi4KDU1lcmdlUmVzcG9uc2USCwoDaWRzGAEgAygJEhAKCHJldmlzaW9uGAIgASgEIjwKClBpblJlcXVlc3QSCwoDaWRzGAEgAygJEg0KBXVucGluGAIgASgIEhIKCnJlcXVlc3RfaWQYDyABKAkiHwoLUGluUmVzcG9uc2USEAoIcmV2aXNpb24YASABKAQiRQoPQWRkQWxpYXNSZXF1ZXN0Eg0KBWFsaWFzGAEgASgJEg8KB2NvbmNlcHQYAiABKAkSEgoKcmVxdWVzdF9pZBgPIAEoCSI4ChBBZGRBbGlhc1Jlc3BvbnNlEhIKCmNvbmNlcHRfaWQYASABKAkSEAoIcmV2aXNpb24YAiABKAQiNwoSUmVtb3ZlQWxpYXNSZXF1ZXN0Eg0KBWFsaWFzGAEgASgJEhIKCnJlcXVlc3RfaWQYDyABKAkiJwoTUmVtb3ZlQWxpYXNSZXNwb25zZRIQCghyZXZpc2lvbhgBIAEoBCJUCg1Gb3JnZXRSZXF1ZXN0Eh4KBmZpbHRlchgBIAEoCzIOLnN0Zy52MS5GaWx0ZXISDwoHZHJ5X3J1bhgCIAEoCBISCgpyZXF1ZXN0X2lkGA8gASgJInwKDkZvcmdldFJlc3BvbnNlEgsKA2lkcxgBIAMoCRITCgtjb25jZXB0X2lkcxgCIAMoCRIQCghrZXB0X2lkcxgDIAMoCRIkCghtZW1vcmllcxgEIAMoCzISLnN0Zy52MS5NZW1vcnlJdGVtEhAKCHJldmlzaW9uGAUgASgEYgZwcm90bzM", [file_google_protobuf_struct, file_google_protobuf_timestamp, file_stg_v1_resources]);
+  fileDesc("ChJzdGcvdjEvd3JpdGUucHJvdG8SBnN0Zy52MSKDAQoMV3JpdGVSZXF1ZXN0EiAKBWl0ZW1zGAEgAygLMhEuc3RnLnYxLldyaXRlSXRlbRIYCgtpZl9yZXZpc2lvbhgCIAEoBEgAiAEBEhMKC2NvdW50c19vbmx5GAMgASgIEhIKCnJlcXVlc3RfaWQYDyABKAlCDgoMX2lmX3JldmlzaW9uIpoDCglXcml0ZUl0ZW0SDQoDc3RsGAEgASgJSAASIQoEZmFjdBgCIAEoCzIRLnN0Zy52MS5GYWN0SW5wdXRIABInCgdlcGlzb2RlGAMgASgLMhQuc3RnLnYxLkVwaXNvZGVJbnB1dEgAEicKB2NvbmNlcHQYBCABKAsyFC5zdGcudjEuQ29uY2VwdElucHV0SAASIwoFc3RhdGUYBSABKAsyEi5zdGcudjEuU3RhdGVJbnB1dEgAEiEKBGxpbmsYBiABKAsyES5zdGcudjEuTGlua0lucHV0SAASKAoEdGltZRgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASCwoDa2V5GAggASgJEg8KB3JlcGxhY2UYCSABKAgSEgoKc3VwZXJzZWRlcxgKIAMoCRIpCghtZXRhZGF0YRgLIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDwoHc291cmNlcxgMIAMoCRIOCgZwaW5uZWQYDSABKAgSDgoGb3JpZ2luGA4gASgJQgkKB2NvbnRlbnQixQEKCUZhY3RJbnB1dBIOCgZzb3VyY2UYASABKAkSGAoQc291cmNlX25hbWVzcGFjZRgCIAEoCRIOCgZ0YXJnZXQYAyABKAkSGAoQdGFyZ2V0X25hbWVzcGFjZRgEIAEoCRIQCghyZWxhdGlvbhgFIAEoCRIXCgpjb25maWRlbmNlGAYgASgBSACIAQESKgoJbW9kaWZpZXJzGAcgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdEINCgtfY29uZmlkZW5jZSJMCgxFcGlzb2RlSW5wdXQSDAoEdGV4dBgBIAEoCRIPCgdzcGVha2VyGAIgASgJEg4KBnRocmVhZBgDIAEoCRINCgVhYm91dBgEIAMoCSKBAQoMQ29uY2VwdElucHV0EgwKBG5hbWUYASABKAkSEQoJbmFtZXNwYWNlGAIgASgJEhIKCmRlZmluaXRpb24YAyABKAkSDwoHYWxpYXNlcxgEIAMoCRIrCgphdHRyaWJ1dGVzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdCIuCgpTdGF0ZUlucHV0Eg8KB3ZhbGVuY2UYASABKAESDwoHYXJvdXNhbBgCIAEoASJdCglMaW5rSW5wdXQSHwoGc291cmNlGAEgASgLMg8uc3RnLnYxLk5vZGVSZWYSHwoGdGFyZ2V0GAIgASgLMg8uc3RnLnYxLk5vZGVSZWYSDgoGd2VpZ2h0GAMgASgBIjAKB05vZGVSZWYSDgoEbm9kZRgBIAEoCUgAEg4KBGl0ZW0YAiABKA1IAEIFCgNyZWYimwEKDVdyaXRlUmVzcG9uc2USJAoHcmVzdWx0cxgBIAMoCzITLnN0Zy52MS5Xcml0ZVJlc3VsdBIQCghyZXZpc2lvbhgCIAEoBBIlCgdza2lwcGVkGAMgAygLMhQuc3RnLnYxLlNraXBwZWRMaW5lcxIUCgxyZXN1bHRfY291bnQYBCABKA0SFQoNY3JlYXRlZF9jb3VudBgFIAEoDSKGAQoLV3JpdGVSZXN1bHQSCgoCaWQYASABKAkSDwoHY3JlYXRlZBgCIAEoCBISCgpzdXBlcnNlZGVkGAMgAygJEhUKDXN1cGVyc2VkZWRfYnkYBCABKAkSDgoGZXJhc2VkGAUgAygJEhEKCW5hbWVzYWtlcxgGIAMoCRIMCgRpdGVtGAcgASgNIkMKDFNraXBwZWRMaW5lcxIMCgRpdGVtGAEgASgNEhIKCmZpcnN0X2xpbmUYAiABKA0SEQoJbGFzdF9saW5lGAMgASgNIjEKE1dyaXRlSW5QYXJ0c1JlcXVlc3QSDAoEcGFydBgBIAEoDBIMCgRsYXN0GAIgASgIIigKFFdyaXRlSW5QYXJ0c1Jlc3BvbnNlEhAKCHJlc3BvbnNlGAEgASgMImcKDE1lcmdlUmVxdWVzdBILCgNzdGwYASABKAkSCgoCaWQYAiABKAkSKgoJbW9kaWZpZXJzGAMgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBISCgpyZXF1ZXN0X2lkGA8gASgJIi4KDU1lcmdlUmVzcG9uc2USCwoDaWRzGAEgAygJEhAKCHJldmlzaW9uGAIgASgEIjwKClBpblJlcXVlc3QSCwoDaWRzGAEgAygJEg0KBXVucGluGAIgASgIEhIKCnJlcXVlc3RfaWQYDyABKAkiHwoLUGluUmVzcG9uc2USEAoIcmV2aXNpb24YASABKAQiRQoPQWRkQWxpYXNSZXF1ZXN0Eg0KBWFsaWFzGAEgASgJEg8KB2NvbmNlcHQYAiABKAkSEgoKcmVxdWVzdF9pZBgPIAEoCSI4ChBBZGRBbGlhc1Jlc3BvbnNlEhIKCmNvbmNlcHRfaWQYASABKAkSEAoIcmV2aXNpb24YAiABKAQiNwoSUmVtb3ZlQWxpYXNSZXF1ZXN0Eg0KBWFsaWFzGAEgASgJEhIKCnJlcXVlc3RfaWQYDyABKAkiJwoTUmVtb3ZlQWxpYXNSZXNwb25zZRIQCghyZXZpc2lvbhgBIAEoBCJUCg1Gb3JnZXRSZXF1ZXN0Eh4KBmZpbHRlchgBIAEoCzIOLnN0Zy52MS5GaWx0ZXISDwoHZHJ5X3J1bhgCIAEoCBISCgpyZXF1ZXN0X2lkGA8gASgJInwKDkZvcmdldFJlc3BvbnNlEgsKA2lkcxgBIAMoCRITCgtjb25jZXB0X2lkcxgCIAMoCRIQCghrZXB0X2lkcxgDIAMoCRIkCghtZW1vcmllcxgEIAMoCzISLnN0Zy52MS5NZW1vcnlJdGVtEhAKCHJldmlzaW9uGAUgASgEYgZwcm90bzM", [file_google_protobuf_struct, file_google_protobuf_timestamp, file_stg_v1_resources]);
 
 /**
  * @generated from message stg.v1.WriteRequest
@@ -517,6 +517,51 @@ export const SkippedLinesSchema: GenMessage<SkippedLines> = /*@__PURE__*/
   messageDesc(file_stg_v1_write, 10);
 
 /**
+ * @generated from message stg.v1.WriteInPartsRequest
+ */
+export type WriteInPartsRequest = Message<"stg.v1.WriteInPartsRequest"> & {
+  /**
+   * The next bytes of one encoded `WriteRequest`, best under 1 MiB.
+   *
+   * @generated from field: bytes part = 1;
+   */
+  part: Uint8Array;
+
+  /**
+   * Set on the last part. Without it, the write is refused.
+   *
+   * @generated from field: bool last = 2;
+   */
+  last: boolean;
+};
+
+/**
+ * Describes the message stg.v1.WriteInPartsRequest.
+ * Use `create(WriteInPartsRequestSchema)` to create a new message.
+ */
+export const WriteInPartsRequestSchema: GenMessage<WriteInPartsRequest> = /*@__PURE__*/
+  messageDesc(file_stg_v1_write, 11);
+
+/**
+ * @generated from message stg.v1.WriteInPartsResponse
+ */
+export type WriteInPartsResponse = Message<"stg.v1.WriteInPartsResponse"> & {
+  /**
+   * The encoded `WriteResponse`.
+   *
+   * @generated from field: bytes response = 1;
+   */
+  response: Uint8Array;
+};
+
+/**
+ * Describes the message stg.v1.WriteInPartsResponse.
+ * Use `create(WriteInPartsResponseSchema)` to create a new message.
+ */
+export const WriteInPartsResponseSchema: GenMessage<WriteInPartsResponse> = /*@__PURE__*/
+  messageDesc(file_stg_v1_write, 12);
+
+/**
  * @generated from message stg.v1.MergeRequest
  */
 export type MergeRequest = Message<"stg.v1.MergeRequest"> & {
@@ -550,7 +595,7 @@ export type MergeRequest = Message<"stg.v1.MergeRequest"> & {
  * Use `create(MergeRequestSchema)` to create a new message.
  */
 export const MergeRequestSchema: GenMessage<MergeRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 11);
+  messageDesc(file_stg_v1_write, 13);
 
 /**
  * @generated from message stg.v1.MergeResponse
@@ -572,7 +617,7 @@ export type MergeResponse = Message<"stg.v1.MergeResponse"> & {
  * Use `create(MergeResponseSchema)` to create a new message.
  */
 export const MergeResponseSchema: GenMessage<MergeResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 12);
+  messageDesc(file_stg_v1_write, 14);
 
 /**
  * @generated from message stg.v1.PinRequest
@@ -603,7 +648,7 @@ export type PinRequest = Message<"stg.v1.PinRequest"> & {
  * Use `create(PinRequestSchema)` to create a new message.
  */
 export const PinRequestSchema: GenMessage<PinRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 13);
+  messageDesc(file_stg_v1_write, 15);
 
 /**
  * @generated from message stg.v1.PinResponse
@@ -620,7 +665,7 @@ export type PinResponse = Message<"stg.v1.PinResponse"> & {
  * Use `create(PinResponseSchema)` to create a new message.
  */
 export const PinResponseSchema: GenMessage<PinResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 14);
+  messageDesc(file_stg_v1_write, 16);
 
 /**
  * @generated from message stg.v1.AddAliasRequest
@@ -649,7 +694,7 @@ export type AddAliasRequest = Message<"stg.v1.AddAliasRequest"> & {
  * Use `create(AddAliasRequestSchema)` to create a new message.
  */
 export const AddAliasRequestSchema: GenMessage<AddAliasRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 15);
+  messageDesc(file_stg_v1_write, 17);
 
 /**
  * @generated from message stg.v1.AddAliasResponse
@@ -671,7 +716,7 @@ export type AddAliasResponse = Message<"stg.v1.AddAliasResponse"> & {
  * Use `create(AddAliasResponseSchema)` to create a new message.
  */
 export const AddAliasResponseSchema: GenMessage<AddAliasResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 16);
+  messageDesc(file_stg_v1_write, 18);
 
 /**
  * @generated from message stg.v1.RemoveAliasRequest
@@ -693,7 +738,7 @@ export type RemoveAliasRequest = Message<"stg.v1.RemoveAliasRequest"> & {
  * Use `create(RemoveAliasRequestSchema)` to create a new message.
  */
 export const RemoveAliasRequestSchema: GenMessage<RemoveAliasRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 17);
+  messageDesc(file_stg_v1_write, 19);
 
 /**
  * @generated from message stg.v1.RemoveAliasResponse
@@ -710,7 +755,7 @@ export type RemoveAliasResponse = Message<"stg.v1.RemoveAliasResponse"> & {
  * Use `create(RemoveAliasResponseSchema)` to create a new message.
  */
 export const RemoveAliasResponseSchema: GenMessage<RemoveAliasResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 18);
+  messageDesc(file_stg_v1_write, 20);
 
 /**
  * @generated from message stg.v1.ForgetRequest
@@ -739,7 +784,7 @@ export type ForgetRequest = Message<"stg.v1.ForgetRequest"> & {
  * Use `create(ForgetRequestSchema)` to create a new message.
  */
 export const ForgetRequestSchema: GenMessage<ForgetRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 19);
+  messageDesc(file_stg_v1_write, 21);
 
 /**
  * @generated from message stg.v1.ForgetResponse
@@ -784,5 +829,5 @@ export type ForgetResponse = Message<"stg.v1.ForgetResponse"> & {
  * Use `create(ForgetResponseSchema)` to create a new message.
  */
 export const ForgetResponseSchema: GenMessage<ForgetResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_write, 20);
+  messageDesc(file_stg_v1_write, 22);
 
