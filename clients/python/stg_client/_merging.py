@@ -24,10 +24,11 @@ def merged(
     for concept in (concept for part in others for concept in part.concepts):
         concept.id, concept.community = "", 0
     for memory in (memory for part in others for memory in part.memories):
+        memory.id = f"{memory.agent}/{memory.id}"
         memory.superseded_by = memory.superseded_by and f"{memory.agent}/{memory.superseded_by}"
-        for each in (memory, memory.source, memory.target, memory.concept, *memory.about):
-            if each.id:
-                each.id = f"{memory.agent}/{each.id}"
+        for name in (memory.source, memory.target, memory.concept, *memory.about):
+            if name.id:
+                name.id = f"{memory.agent}/{name.id}"
     memories = [memory for part in parts for memory in part.memories]
     concepts: dict[tuple[str, str], v1.RankedConcept] = {}
     for concept in sorted((it for part in parts for it in part.concepts), key=lambda it: -it.score):
