@@ -12,6 +12,7 @@ from stg_api import (
     DeadlineExceededError,
     FailedPreconditionError,
     InvalidArgumentError,
+    PermissionDeniedError,
     StlError,
     UnavailableError,
 )
@@ -96,10 +97,24 @@ def test_a_skill_streams_both_ways(tmp_path):
         modifiers = f'path="{script}", interpreter="sh", executable=true'
         await memory.ingest_stl(f"[Skill:Shout] -> [Loudness] ::mod({modifiers})")
         assert (await memory.run_skill("Shout", stdin=[b"a", b"b"])).stdout == b"AB"
-        assert (await memory.run_skill("Nothing", stdin=bytes(8 << 20))).stdout == b""
 
     with DaemonProcess(home) as daemon:
         run(daemon, scenario)
+
+
+def test_an_early_end_keeps_its_status_while_requests_still_flow(common_daemon, remote):
+    remote.remember("Ada likes tea")
+    large = bytes(4 << 20)
+
+    async def scenario(memory, client):
+        reader = AsyncClient(home=common_daemon.home, rights=["read"])
+        async with reader:
+            for _ in range(40):  # It is a race, which the request in flight lost one time in ten.
+                assert (await memory.run_skill("Nothing", stdin=large)).stdout == b""
+                with pytest.raises(PermissionDeniedError):
+                    await reader.agent(remote.name).remember("word " * 500_000)
+
+    run(common_daemon, scenario, remote.name)
 
 
 def test_a_watch_ends_by_cancellation_and_by_closing_the_client(common_daemon, remote):

@@ -1,8 +1,10 @@
 """The sync client, with each of its waits made on the event loop."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import grpc
@@ -15,42 +17,51 @@ T = TypeVar("T")
 
 
 class _Channel:
-    """A `grpc.aio` channel in the shape of a sync one. It joins the loop that first uses it."""
+    """A `grpc.aio` channel in the shape of a sync one. It joins the loop that first uses it.
 
-    def __init__(self, open: Callable[[], Any]) -> None:
+    Calls that stream their requests go by a sync channel instead. If the daemon ends such a call
+    while a request is on its way, `grpc.aio` replaces the daemon's status with INTERNAL.
+    """
+
+    def __init__(self, open: Callable[[Any], Any]) -> None:
         self._open = open
-        self._is_open = False
-
-    @cached_property
-    def _channel(self) -> Any:
-        self._is_open = True
-        return self._open()
+        self._channels: dict[Any, Any] = {}
 
     def unary_unary(self, path: str) -> Callable[..., bytes]:
-        return lambda *args, **options: wait(self._reply("unary_unary", path, *args, **options))
+        async def reply(request: bytes, **options: Any) -> bytes:
+            call = self._channel(grpc.aio).unary_unary(path)(request, **options)
+            return bytes(await _outcome(call))
 
-    def stream_unary(self, path: str) -> Callable[..., bytes]:
-        return lambda *args, **options: wait(self._reply("stream_unary", path, *args, **options))
+        return lambda request, **options: wait(reply(request, **options))
 
     def unary_stream(self, path: str) -> Callable[..., "_Replies"]:
-        return lambda *args, **options: wait(self._replies("unary_stream", path, *args, **options))
+        async def replies(request: bytes, **options: Any) -> _Replies:
+            return _Replies(self._channel(grpc.aio).unary_stream(path)(request, **options))
 
-    def stream_stream(self, path: str) -> Callable[..., "_Replies"]:
-        return lambda *args, **options: wait(self._replies("stream_stream", path, *args, **options))
+        return lambda request, **options: wait(replies(request, **options))
 
-    def _start(self, shape: str, path: str, sent: bytes | Iterator[bytes], **options: Any) -> Any:
-        requests = sent if isinstance(sent, bytes) else _read_in_thread(sent)
-        return getattr(self._channel, shape)(path)(requests, **options)
+    def stream_unary(self, path: str) -> Callable[..., bytes]:
+        def reply(requests: Iterator[bytes], **options: Any) -> bytes:
+            call = self._channel(grpc).stream_unary(path).future(requests, **options)
+            with closing(_SyncCall(call)) as awaited:
+                return bytes(awaited.wait_for(call.result))
 
-    async def _reply(self, *args: Any, **options: Any) -> bytes:
-        return bytes(await _outcome(self._start(*args, **options)))
+        return reply
 
-    async def _replies(self, *args: Any, **options: Any) -> "_Replies":
-        return _Replies(self._start(*args, **options))
+    def stream_stream(self, path: str) -> Callable[..., "_SyncCall"]:
+        start = self._channel(grpc).stream_stream(path)
+        return lambda requests, **options: _SyncCall(start(requests, **options))
+
+    def _channel(self, api: Any) -> Any:
+        if api not in self._channels:
+            self._channels[api] = self._open(api)
+        return self._channels[api]
 
     def close(self) -> None:
-        if self._is_open:
-            wait(self._channel.close())
+        if grpc in self._channels:
+            self._channels[grpc].close()
+        if grpc.aio in self._channels:
+            wait(self._channels[grpc.aio].close())
 
     def __enter__(self) -> Self:
         return self
@@ -73,6 +84,30 @@ class _Replies:
             self._loop.call_soon_threadsafe(self._call.cancel)
 
 
+class _SyncCall:
+    """A sync channel's call. It has its own thread, as a skill may outlast the loop's few."""
+
+    def __init__(self, call: Any) -> None:
+        self._call = call
+        self._thread = ThreadPoolExecutor(1)
+
+    def wait_for(self, blocking: Callable[[], T]) -> T:
+        async def outcome() -> T:
+            return await asyncio.wrap_future(self._thread.submit(blocking))
+
+        return wait(outcome())
+
+    def __iter__(self) -> Iterator[bytes]:
+        while (reply := self.wait_for(partial(next, self._call, None))) is not None:
+            yield reply
+
+    def close(self) -> None:
+        self._call.cancel()
+        self._thread.shutdown(wait=False)
+
+    cancel = close
+
+
 async def _outcome(pending: Any) -> Any:
     """Tells a call that gRPC cancelled, as on closing, from the cancellation of the caller."""
     task = asyncio.current_task()
@@ -87,14 +122,9 @@ async def _outcome(pending: Any) -> Any:
         raise grpc.aio.AioRpcError(grpc.StatusCode.CANCELLED, none, none, "", "") from None
 
 
-async def _read_in_thread(parts: Iterator[bytes]) -> AsyncIterator[bytes]:
-    while (part := await asyncio.to_thread(next, parts, None)) is not None:
-        yield part
-
-
 class _Connection(Connection):
-    def _open(self, api: Any = grpc.aio) -> Any:
-        return _Channel(partial(super()._open, api))
+    def _open(self, api: Any = None) -> Any:
+        return _Channel(super()._open)
 
     def sleep(self, seconds: float) -> None:
         wait(asyncio.sleep(seconds))
