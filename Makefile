@@ -6,7 +6,7 @@ NATIVE := engine/stg_engine/_native.abi3.so
 RUST := Cargo.toml Cargo.lock $(shell find rust protos/stg -name '*.rs' -o -name '*.toml' -o -name '*.proto')
 PROFILE ?= quick
 
-.PHONY: build demo test bench bench-recall lint format generate docs constraints clean
+.PHONY: build demo test torture bench bench-recall lint format generate docs constraints clean
 
 build: $(NATIVE)
 
@@ -30,6 +30,10 @@ demo: build
 # `make test ARGS="-m install"` runs the slow tests of the built wheel.
 test: build
 	$(BIN)/pytest $(ARGS)
+
+# The long forms of the tests of faults, which print their counts. `ARGS="-k kills"` picks some.
+torture: build
+	$(BIN)/pytest -m torture -s $(ARGS)
 
 # `make bench ARGS=--help` lists the parts and sizes. An extension that looks current may have
 # another profile, so cargo is always asked.
