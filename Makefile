@@ -6,7 +6,7 @@ NATIVE := engine/stg_engine/_native.abi3.so
 RUST := Cargo.toml Cargo.lock $(shell find rust protos/stg -name '*.rs' -o -name '*.toml' -o -name '*.proto')
 PROFILE ?= quick
 
-.PHONY: build demo test torture bench bench-recall lint format generate docs constraints clean
+.PHONY: build demo test test-lowest torture bench bench-recall lint format generate docs constraints clean
 
 build: $(NATIVE)
 
@@ -34,6 +34,25 @@ test: build
 # The long forms of the tests of faults, which print their counts. `ARGS="-k kills"` picks some.
 torture: build
 	$(BIN)/pytest -m torture -s $(ARGS)
+
+# The tests with the oldest release that pyproject.toml allows of each dependency. The project is
+# installed by copying what `make build` put into .venv, so nothing is compiled again.
+LOWEST := .venv-lowest
+test-lowest: build $(LOWEST)/installed
+	cp -R .venv/lib/*/site-packages/stg_daemon* $(LOWEST)/lib/*/site-packages
+	for script in stg stg-server; do \
+		sed 's|/.venv/|/$(LOWEST)/|' $(BIN)/$$script >$(LOWEST)/bin/$$script; \
+		chmod +x $(LOWEST)/bin/$$script; \
+	done
+	$(LOWEST)/bin/pytest $(ARGS)
+
+$(LOWEST)/installed: pyproject.toml | $(UV)
+	$(UV) venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(UV) pip compile --quiet --python $(BIN)/python --resolution lowest-direct --all-extras \
+		--no-header --no-annotate pyproject.toml --output-file $(LOWEST)/lowest.txt
+	$(UV) pip install --quiet --python $(LOWEST)/bin/python --requirement $(LOWEST)/lowest.txt \
+		--group dev uv
+	touch $@
 
 # `make bench ARGS=--help` lists the parts and sizes. An extension that looks current may have
 # another profile, so cargo is always asked.
@@ -112,4 +131,4 @@ breaking: .venv/installed
 	git archive $(BASE) protos | $(BIN)/buf breaking protos --against=-\#format=tar,subdir=protos
 
 clean:
-	rm -rf .venv .venv-tools clients/node_modules clients/*/dist target $(NATIVE)
+	rm -rf .venv $(LOWEST) .venv-tools clients/node_modules clients/*/dist target $(NATIVE)
