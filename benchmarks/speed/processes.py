@@ -1,5 +1,6 @@
 """The processes that are measured: subjects in their environments, and daemons."""
 
+import json
 import os
 import pickle
 import subprocess
@@ -121,6 +122,24 @@ class Worker(Process):
             return pickle.load(self._child.stdout)
         except EOFError:
             raise BenchError(f"{self._subject} failed in {work}; its error is above") from None
+
+
+class Talker(Process):
+    """A program in another language that answers each line of JSON with one."""
+
+    def __init__(self, command: list[str | Path], home: Path) -> None:
+        self._child = subprocess.Popen(
+            command, env=environment(home), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+
+    def order(self, **fields: object) -> Any:
+        assert self._child.stdin
+        assert self._child.stdout
+        self._child.stdin.write(json.dumps(fields).encode() + b"\n")
+        self._child.stdin.flush()
+        line = self._child.stdout.readline()
+        check(bool(line), f"{self._child.args!r} failed; its error is above")
+        return json.loads(line)
 
 
 class Daemon(Process):

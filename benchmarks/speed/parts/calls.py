@@ -4,7 +4,6 @@ To measure another, write a function from `_Served` to rows and list it in `_MEA
 """
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -15,7 +14,8 @@ from pathlib import Path
 
 from benchmarks.speed import load, wordnet
 from benchmarks.speed.gateway import Gateway
-from benchmarks.speed.processes import STG, Daemon, Worker, check, environment
+from benchmarks.speed.go import GoClient
+from benchmarks.speed.processes import STG, Daemon, Process, Worker, check, environment
 from benchmarks.speed.report import Figure, Row, Target, beats, latency, rate, within
 from benchmarks.speed.run import TARGET_FACTS, Run
 from stg_api import METHODS, items, v1, wire
@@ -90,20 +90,26 @@ def _batch_recall(served: _Served) -> Iterator[Row]:
 
 def _single_writes(served: _Served) -> Iterator[Row]:
     facts = served.run.facts[: served.run.queries * _LOAD_FACTOR]
-    requests = (
-        v1.WriteRequest(
-            items=[items.fact(source, target, relation, wordnet.CONFIDENCE)],
-            request_id=os.urandom(16).hex(),
-        )
+    warm_up, *calls = (
+        [v1.WriteRequest(items=[items.fact(source, target, relation, wordnet.CONFIDENCE)])]
         for source, relation, target in facts
     )
-    ours, floor = served.drive_both([load.call("writes", request) for request in requests])
+
+    def written(server: Process, socket: Path) -> load.Outcome:
+        with GoClient(server, socket) as writers:
+            writers.drive("writes", [warm_up])
+            return writers.drive("writes", calls)
+
+    floor = written(served.empty, served.empty_socket)
+    ours = written(served.daemon, wire.socket_path(served.daemon.home))
     stored = served.daemon.client.agent("writes").get_stats()["edge_count"]
     check(stored == len(facts), f"{stored:,} of {len(facts):,} writes were stored")
-    work = f"Durable single writes, {load.IN_FLIGHT} Python writers"
-    speeds = rate(len(facts), ours.elapsed_s), rate(len(facts), floor.elapsed_s)
+    work = f"Durable single writes, {load.IN_FLIGHT} Go writers"
+    speeds = rate(len(calls), ours.elapsed_s), rate(len(calls), floor.elapsed_s)
     yield beats(work, speeds[0], _EMPTY, speeds[1], Target(0.25, 0.5))
-    yield within(f"{work}, latency", latency(ours.latencies_s), _EMPTY, latency(floor.latencies_s))
+    yield within("Their latency", latency(ours.latencies_s), _EMPTY, latency(floor.latencies_s))
+    costs = (Figure(each.server_cpu_s / len(calls) * 1e6, "µs") for each in (ours, floor))
+    yield within("Server CPU for one", next(costs), _EMPTY, next(costs))
 
 
 def _command(served: _Served) -> Iterator[Row]:
