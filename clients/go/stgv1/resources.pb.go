@@ -208,7 +208,8 @@ type Effect int32
 const (
 	Effect_EFFECT_UNSPECIFIED Effect = 0
 	Effect_EFFECT_CREATED     Effect = 1
-	// Restated, merged, pinned, linked, aliased, taught or no longer superseded.
+	// Restated, merged, pinned, linked, aliased, taught, no longer superseded, or superseded by
+	// another than before.
 	Effect_EFFECT_UPDATED    Effect = 2
 	Effect_EFFECT_SUPERSEDED Effect = 3
 	Effect_EFFECT_PRUNED     Effect = 4

@@ -61,7 +61,11 @@ impl Core {
 
     /// Brings derived state up to date, and returns the memories that became superseded.
     pub(crate) fn settle(&mut self) -> Vec<u32> {
-        let mut changed = self.graph.settle();
+        let remarked = self.graph.settle();
+        for slot in remarked.kept {
+            self.log(self.graph.memory_id(slot), Effect::Updated);
+        }
+        let mut changed = remarked.flipped;
         changed.retain(|&slot| {
             let superseded = self.graph.successor(slot).is_some();
             let effect = if superseded { Effect::Superseded } else { Effect::Updated };

@@ -48,6 +48,16 @@ pub struct Marks {
     /// Memories whose mark is to be checked, and those whose mark flipped, since `settle`.
     doubtful: Vec<u32>,
     changed: Vec<u32>,
+    /// Memories that stayed superseded, perhaps by another.
+    kept: Vec<u32>,
+}
+
+/// What `settle` did to the marks.
+pub struct Remarked {
+    /// Memories that became superseded, or current.
+    pub flipped: Vec<u32>,
+    /// Memories that stay superseded, but may have another successor.
+    pub kept: Vec<u32>,
 }
 
 impl Marks {
@@ -209,6 +219,8 @@ impl Graph {
         if superseded != self.has(slot, flag::SUPERSEDED) {
             self.set(slot, flag::SUPERSEDED, superseded);
             self.marks.changed.push(slot);
+        } else if superseded {
+            self.marks.kept.push(slot);
         }
     }
 
@@ -308,7 +320,7 @@ impl Graph {
         self.marks.doubtful.extend(slots);
     }
 
-    pub(super) fn settle_marks(&mut self) -> Vec<u32> {
+    pub(super) fn settle_marks(&mut self) -> Remarked {
         for (slot, number) in take(&mut self.marks.awaited) {
             self.name_predecessors(slot, &[number], self.slot(number).is_some());
         }
@@ -333,10 +345,18 @@ impl Graph {
         }
         doubtful.into_iter().for_each(|slot| self.remark(slot));
         // A mark that came and went within the call did not change.
-        let mut changed = take(&mut self.marks.changed);
+        let (mut changed, mut kept) = (take(&mut self.marks.changed), take(&mut self.marks.kept));
         changed.sort_unstable();
         let flips = changed.chunk_by(u32::eq).filter(|flips| flips.len() % 2 == 1);
-        flips.map(|flips| flips[0]).filter(|&slot| !self.has(slot, flag::ERASED)).collect()
+        let stays = |slot: &u32| !self.has(*slot, flag::ERASED);
+        let flipped: Vec<u32> = flips.map(|flips| flips[0]).filter(stays).collect();
+        kept.extend(changed);
+        kept.sort_unstable();
+        kept.dedup();
+        kept.retain(|slot| {
+            stays(slot) && self.has(*slot, flag::SUPERSEDED) && flipped.binary_search(slot).is_err()
+        });
+        Remarked { flipped, kept }
     }
 
     /// Gives each member its successor: the next that displaces and has another value.

@@ -136,8 +136,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Brings what is derived up to date. Returns the memories whose superseded mark changed.
-    pub fn settle(&mut self) -> Vec<u32> {
+    /// Brings what is derived up to date.
+    pub fn settle(&mut self) -> marks::Remarked {
         self.settle_mentions();
         self.settle_marks()
     }

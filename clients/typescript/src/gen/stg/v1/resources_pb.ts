@@ -1187,7 +1187,8 @@ export enum Effect {
   CREATED = 1,
 
   /**
-   * Restated, merged, pinned, linked, aliased, taught or no longer superseded.
+   * Restated, merged, pinned, linked, aliased, taught, no longer superseded, or superseded by
+   * another than before.
    *
    * @generated from enum value: EFFECT_UPDATED = 2;
    */
