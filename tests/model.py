@@ -28,6 +28,13 @@ class Model:
     def __init__(self):
         self.items = []
         self.single_valued = set()
+        self.aliased = None
+        self._ids = set()
+
+    def add(self, item):
+        assert item.id not in self._ids, "an id was used again"
+        self._ids.add(item.id)
+        self.items.append(item)
 
     def order(self, item):
         return item.time, self.items.index(item)
