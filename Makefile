@@ -56,7 +56,7 @@ $(LOWEST)/installed: pyproject.toml | $(UV)
 
 # `make bench ARGS=--help` lists the parts and sizes. An extension that looks current may have
 # another profile, so cargo is always asked.
-bench:
+bench: wasm
 	$(MAKE) --no-print-directory --assume-new=Cargo.toml build PROFILE=release
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 

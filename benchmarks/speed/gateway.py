@@ -6,6 +6,7 @@ import re
 import subprocess
 import time
 from collections.abc import Iterable
+from http.client import HTTPConnection
 from pathlib import Path
 
 import uvloop
@@ -26,6 +27,9 @@ class Gateway(Process):
             self.kill()
             raise BenchError(f"stg-server did not start: {said.decode()}")
         self._port = int(port[1])
+
+    def connect(self) -> HTTPConnection:
+        return HTTPConnection("127.0.0.1", self._port)
 
     def propagate(self, queries: Iterable[str]) -> Outcome:
         """Asks each query, over `IN_FLIGHT` connections that each wait for their reply."""

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -16,13 +17,14 @@ from stg_client import Client
 
 ROOT = Path(__file__).parents[2]
 STG = Path(sys.executable).with_name("stg")
-PEERS = {
+_DISTRIBUTIONS = {
     "stg_engine_peer": "stg-engine",
     "igraph_peer": "igraph",
     "tantivy_peer": "tantivy",
     "fts5_peer": "apsw",
+    "plot": "matplotlib",
 }
-"""The distribution that each peer's subject needs. Other subjects run in our environment."""
+"""What each subject with an environment of its own needs. The others run in ours."""
 
 _CONSTRAINTS = Path(__file__).with_name("constraints.txt")
 _START_TIMEOUT_S = 60
@@ -46,16 +48,28 @@ def environment(home: Path) -> dict[str, str]:
     return kept | {"STG_HOME": str(home)}
 
 
+def timed_command(command: Sequence[str | Path], home: Path) -> tuple[float, str]:
+    """Returns the seconds that a whole process took, and what it printed."""
+    variables = environment(home)
+    start = time.perf_counter()
+    done = subprocess.run(
+        command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    seconds = time.perf_counter() - start
+    check(done.returncode == 0, f"{command} failed: {done.stderr}")
+    return seconds, done.stdout
+
+
 @cache
 def python_of(subject: str) -> Path:
     """Returns the interpreter for a subject, installing a peer's environment if need be."""
-    if subject not in PEERS:
+    if subject not in _DISTRIBUTIONS:
         return Path(sys.executable)
-    uv, folder = STG.with_name("uv"), ROOT / ".venv-peers" / PEERS[subject]
+    uv, folder = STG.with_name("uv"), ROOT / ".venv-peers" / _DISTRIBUTIONS[subject]
     python = folder / "bin" / "python"
     if not python.exists():
         subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder], check=True)
-    install = ["pip", "install", "--quiet", "--compile-bytecode", PEERS[subject]]
+    install = ["pip", "install", "--quiet", "--compile-bytecode", _DISTRIBUTIONS[subject]]
     subprocess.run([uv, *install, "--python", python, "--constraint", _CONSTRAINTS], check=True)
     return python
 
@@ -110,6 +124,10 @@ class Worker(Process):
         """Returns the seconds of each query that was answered within `cap_s` in all."""
         return list(self._order("each", method, (queries, cap_s)))
 
+    def answers(self, method: str, queries: list[Any]) -> list[tuple[float, Any]]:
+        """Returns the seconds and the answer of each query."""
+        return list(self._order("every", method, (queries,)))
+
     def _order(self, timer: str, method: str, arguments: tuple[object, ...]) -> Any:
         assert self._child.stdin
         pickle.dump((timer, method, arguments), self._child.stdin)
@@ -125,18 +143,21 @@ class Worker(Process):
 
 
 class Talker(Process):
-    """A program in another language that answers each line of JSON with one."""
+    """A program that answers each line of JSON with one."""
 
     def __init__(self, command: list[str | Path], home: Path) -> None:
         self._child = subprocess.Popen(
             command, env=environment(home), stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
 
-    def order(self, **fields: object) -> Any:
+    def tell(self, **fields: object) -> None:
         assert self._child.stdin
-        assert self._child.stdout
         self._child.stdin.write(json.dumps(fields).encode() + b"\n")
         self._child.stdin.flush()
+
+    def order(self, **fields: object) -> Any:
+        assert self._child.stdout
+        self.tell(**fields)
         line = self._child.stdout.readline()
         check(bool(line), f"{self._child.args!r} failed; its error is above")
         return json.loads(line)

@@ -1,12 +1,11 @@
 """Figures, the targets that they are held to, and their Markdown tables."""
 
 import math
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-_MIN_SAMPLES_FOR_P99 = 100
-_COLUMNS = ("Work", "Ours", "Peer", "Peer's", "Ratio", "Required", "Goal", "Result")
+MIN_SAMPLES_FOR_P99 = 100
+COLUMNS = ("Work", "Ours", "Peer", "Peer's", "Ratio", "Required", "Goal", "Result")
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,8 @@ class Figure:
 
     def __str__(self) -> str:
         amounts = [self.value] if self.p99 is None else [self.value, self.p99]
-        return f"{' / '.join(map(_number, amounts))} {self.unit}".strip()
+        unit = self.unit if self.unit == "x" else f" {self.unit}"
+        return f"{' / '.join(map(_number, amounts))}{unit}".strip()
 
 
 def percentile(samples: Sequence[float], share: float) -> float:
@@ -33,7 +33,7 @@ def milliseconds(seconds: float) -> Figure:
 
 def latency(seconds: Sequence[float]) -> Figure:
     """Returns the p50, and the p99 if there are enough samples to have one."""
-    p99 = percentile(seconds, 0.99) * 1e3 if len(seconds) >= _MIN_SAMPLES_FOR_P99 else None
+    p99 = percentile(seconds, 0.99) * 1e3 if len(seconds) >= MIN_SAMPLES_FOR_P99 else None
     return Figure(percentile(seconds, 0.5) * 1e3, "ms", p99)
 
 
@@ -59,10 +59,37 @@ class Row:
     required: str = ""
     goal: str = ""
     result: str = ""
+    aside: bool = False
+    """It goes in the file of all figures, and not on the page."""
+
+    @property
+    def cells(self) -> list[str]:
+        return [str(cell or "") for cell in vars(self).values()][: len(COLUMNS)]
 
     @property
     def missed(self) -> bool:
         return self.result == "MISSED"
+
+
+@dataclass(frozen=True)
+class Section:
+    """Markdown for the page, between the markers of that name."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A file beside the page."""
+
+    name: str
+    svg: str
+
+
+def aside(row: Row) -> Row:
+    """Keeps a row off the page, unless it is held to a target."""
+    return replace(row, aside=not row.required)
 
 
 def beats(work: str, ours: Figure, peer: str, theirs: Figure, target: Target | None = None) -> Row:
@@ -114,17 +141,16 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def table(rows: Iterable[Row]) -> str:
-    lines = [_COLUMNS, ("---",) * len(_COLUMNS)]
-    lines += [tuple(str(cell or "") for cell in vars(row).values()) for row in rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def markdown(lines: Sequence[Sequence[str]]) -> str:
+    """Returns a table whose first line is its heading."""
+    heading, *rest = lines
+    return "\n".join(f"| {' | '.join(line)} |" for line in [heading, ["---"] * len(heading), *rest])
 
 
-def between_markers(page: str, name: str, text: str) -> str:
-    """Returns the page with `text` between the markers of that name."""
-    start, end = f"<!-- bench:{name} -->", f"<!-- /bench:{name} -->"
-    pattern = f"{re.escape(start)}.*?{re.escape(end)}"
-    page, found = re.subn(pattern, lambda _: f"{start}\n\n{text}\n\n{end}", page, flags=re.DOTALL)
-    if found != 1:
-        raise ValueError(f"the page must have one {start} followed by {end}")
-    return page
+def grid(columns: Mapping[str, Mapping[str, Figure]], marked: Container[str] = ()) -> str:
+    """Returns a table with a row for each name. It leaves out the unit "ms"."""
+    lines = [["", *columns]]
+    for name in dict.fromkeys(name for figures in columns.values() for name in figures):
+        cells = [str(figures.get(name, "")).removesuffix(" ms") for figures in columns.values()]
+        lines.append([f"{name} †" if name in marked else name, *cells])
+    return markdown(lines)

@@ -1,17 +1,20 @@
 """What a part is given: data, sizes, a folder, and ways to start what it measures."""
 
 import itertools
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from statistics import median
 
+from benchmarks.speed.corpus import Corpus, Fact
 from benchmarks.speed.processes import Daemon, Worker, check
 from benchmarks.speed.report import Figure, latency, rate
-from benchmarks.speed.wordnet import Fact
+from benchmarks.speed.store import Store
 
-TARGET_FACTS = 100_000
+TARGET_SIZE = 100_000
 """The size at which most targets are set."""
 
 _WARM_UP_QUERIES = 2
@@ -21,16 +24,42 @@ _REPEATS = 5
 @dataclass
 class Run:
     folder: Path
-    facts: list[Fact]
-    glosses: list[str]
+    corpora: list[Corpus]
+    """The first is WordNet."""
     sizes: list[int]
-    """Numbers of facts, rising."""
-    all_glosses: bool
+    """Numbers of memories, rising."""
+    every_store: bool
     queries: int
     cap_s: float
     subscribers: int
     agents: int
     _serial: Iterator[int] = field(default_factory=itertools.count)
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        """WordNet's, up to the largest size."""
+        return self.corpora[0].facts[: self.sizes[-1]]
+
+    @cached_property
+    def glosses(self) -> list[str]:
+        """WordNet's, up to the largest size."""
+        return self.corpora[0].sentences[: self.sizes[-1]]
+
+    def nearest(self, size: int) -> int:
+        return min(self.sizes, key=lambda each: abs(each - size))
+
+    def stores(self) -> Iterator[tuple[Corpus, int]]:
+        """Yields WordNet at each size, and the other corpus at one size or at each."""
+        for corpus in self.corpora:
+            every = self.every_store or corpus is self.corpora[0]
+            for size in self.sizes if every else [self.nearest(TARGET_SIZE)]:
+                yield corpus, size
+
+    @contextmanager
+    def store(self, corpus: Corpus, size: int) -> Iterator[Store]:
+        folder = Path(self.new_path())
+        yield Store(corpus, size, folder)
+        shutil.rmtree(folder)
 
     def new_name(self) -> str:
         return f"m{next(self._serial)}"
@@ -54,6 +83,13 @@ class Run:
         """Asks each query once, in order, until the cap. The first few only warm up."""
         seconds = worker.ask(method, queries[: self.queries + _WARM_UP_QUERIES], self.cap_s)
         return latency(seconds[_WARM_UP_QUERIES:])
+
+    def first_answer(self, worker: Worker, path: str, name: str) -> tuple[float, int]:
+        """Opens a memory in a fresh process and asks it. Returns the seconds and bytes taken."""
+        before = worker.resident_bytes()
+        open_s, _ = worker.timed("open", path)
+        (answer_s,) = worker.ask("propagate", [name], 0)
+        return open_s + answer_s, worker.resident_bytes() - before
 
     def repeated(self, measure: Callable[[], float]) -> float:
         """Returns the median of a few timings, or of as many as fit in the cap."""

@@ -1,55 +1,43 @@
-// Prints the package's size, and its speed in headless Chromium: `npm run bench`.
-import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { brotliCompressSync, gzipSync } from "node:zlib";
-import { chromium } from "playwright-core";
+// Times calls of the package for benchmarks/speed, with the orders of clients/go/internal/bench.
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { Memory, v1 } from "./dist/index.js";
 
-const SENTENCES = 10_000;
-const QUESTIONS = 1_000;
+const wasm = await WebAssembly.compile(readFileSync(new URL("dist/stg.wasm", import.meta.url)));
+const methods = [...v1.MemoryService.methods, ...v1.AdminService.methods];
+const memories = new Map();
 
-async function measure([sentences, questions]) {
-  const { Memory } = await import("/index.js");
-  let seed = 1;
-  const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
-  const word = () => `w${Math.floor(20_000 ** random())}`; // Zipf's law, over 20,000 words.
-  const texts = (count, words) =>
-    Array.from({ length: count }, () => Array.from({ length: words }, word).join(" "));
-  const timings = {};
-  const time = async (name, inputs, call) => {
+/** Returns the call, ready to be timed. */
+function prepare(agent, method, requests) {
+  const memory = memories.get(agent);
+  switch (method.name) {
+    case "Export":
+      return () => ({ data: memory.export() });
+    case "Import": {
+      const file = Buffer.concat(requests.map(({ data }) => data));
+      return () => ({ report: memory.import(file) });
+    }
+    case "DeleteAgent":
+      return () => void memories.delete(agent);
+    default:
+      return () => memory.call(method, requests[0]);
+  }
+}
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const { agent, method: path, calls } = JSON.parse(line);
+  if (!memories.has(agent)) memories.set(agent, await Memory.create({ wasm }));
+  const method = methods.find(({ parent, name }) => path === `/${parent.typeName}/${name}`);
+  const [seconds, replies] = [[], []];
+  for (const parts of calls) {
+    const requests = parts.map((part) => fromBinary(method.input, Buffer.from(part, "base64")));
+    const call = prepare(agent, method, requests);
     const start = performance.now();
-    let last;
-    for (const input of inputs) last = call(input);
-    last = await last;
-    timings[name] = +((performance.now() - start) / inputs.length).toPrecision(2);
-    return last;
-  };
-  const memory = await time("fetch and start", [{}], Memory.create);
-  await time("addEpisode", texts(sentences, 12), (text) => memory.addEpisode(text));
-  await time("recall", texts(questions, 4), (text) => memory.recall(text));
-  await time("search", texts(questions, 4), (text) => memory.search(text));
-  await time("dream", [{}], () => memory.dream());
-  const file = await time("export", [{}], () => memory.export());
-  const other = await Memory.create();
-  await time("import", [file], () => other.import(file));
-  return timings;
+    const reply = call();
+    seconds.push((performance.now() - start) / 1000);
+    const encoded = toBinary(method.output, create(method.output, reply));
+    replies.push([Buffer.from(encoded).toString("base64")]);
+  }
+  console.log(JSON.stringify({ seconds, replies }));
 }
-
-for (const name of ["stg.wasm", "index.js"]) {
-  const bytes = readFileSync(`dist/${name}`);
-  const [plain, gzip, brotli] = [bytes, gzipSync(bytes), brotliCompressSync(bytes)].map((it) =>
-    Math.round(it.length / 1000),
-  );
-  console.log(`${name}: ${plain} kB, ${gzip} kB with gzip, ${brotli} kB with Brotli`);
-}
-
-const places = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-const browser = await chromium.launch({ executablePath: places.find(existsSync) });
-const page = await browser.newPage();
-await page.route("**", (route) => {
-  const { pathname } = new URL(route.request().url());
-  return route.fulfill(pathname === "/" ? { contentType: "text/html" } : { path: `dist${pathname}` });
-});
-await page.goto("http://localhost/");
-console.log(`Mean ms per call, with ${SENTENCES} sentences:`);
-console.table(await page.evaluate(measure, [SENTENCES, QUESTIONS]));
-await browser.close();

@@ -7,7 +7,7 @@ from statistics import median
 
 from benchmarks.speed import load
 from benchmarks.speed.processes import Daemon, check
-from benchmarks.speed.report import Figure, Row, Target, limited, milliseconds, rate, within
+from benchmarks.speed.report import Figure, Row, Target, aside, limited, milliseconds, rate, within
 from benchmarks.speed.run import Run
 from stg_api import items, v1, wire
 
@@ -83,9 +83,11 @@ def measure(run: Run) -> Iterator[Row]:
             _MAX_RESIDENT_MB,
         )
         for work, outcome in (("created and filled", written), ("loaded and asked", recalled)):
-            yield Row(f"Agents {work}", rate(run.agents, outcome.elapsed_s))
-            yield Row("Server CPU for each", milliseconds(outcome.server_cpu_s / run.agents))
-        yield limited("Idle CPU", Figure(_idle_percent(many), "% of a core"), _MAX_IDLE_PERCENT)
+            yield aside(Row(f"Agents {work}", rate(run.agents, outcome.elapsed_s)))
+            yield aside(Row("Server CPU for each", milliseconds(outcome.server_cpu_s / run.agents)))
+        yield limited(
+            "Their idle CPU", Figure(_idle_percent(many), "% of a core"), _MAX_IDLE_PERCENT
+        )
         starts = [(many.restart(), few.restart()) for _ in range(_STARTS)]
     with_many, with_few = (milliseconds(median(each)) for each in zip(*starts, strict=True))
     work = f"Time to ready, {run.agents:,} agents"

@@ -4,28 +4,25 @@ To measure another, write a function from `_Served` to rows and list it in `_MEA
 """
 
 import json
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.speed import load, wordnet
+from benchmarks.speed import corpus, load
 from benchmarks.speed.gateway import Gateway
-from benchmarks.speed.go import GoClient
-from benchmarks.speed.processes import STG, Daemon, Process, Worker, check, environment
-from benchmarks.speed.report import Figure, Row, Target, beats, latency, rate, within
-from benchmarks.speed.run import TARGET_FACTS, Run
+from benchmarks.speed.processes import STG, Daemon, Process, Worker, check, timed_command
+from benchmarks.speed.relays import GoClient
+from benchmarks.speed.report import Figure, Row, Target, aside, beats, latency, rate, within
+from benchmarks.speed.run import TARGET_SIZE, Run
 from stg_api import METHODS, items, v1, wire
 
 _AGENT = "glosses"
 _EMPTY = "empty grpc.aio handler"
 _BATCH = 100
 _LOAD_FACTOR = 3  # CPU time is counted in steps of 10 ms, so a load needs more calls.
-_COMMAND_RUNS = 15
-_HTTP_RATE = Figure(500, "/s")
+_QUERIES_A_COMMAND = 30  # So that the default number of queries gives a p99.
 
 
 @dataclass
@@ -39,6 +36,8 @@ class _Served:
     empty: Worker
     empty_socket: Path
     questions: Iterator[str]
+    facts: list[corpus.Fact]
+    """What the agent `default` holds."""
 
     def new_questions(self, count: int) -> list[str]:
         return list(islice(self.questions, min(count, len(self.run.glosses) // 3)))
@@ -61,9 +60,9 @@ def _recall_cpu(served: _Served) -> Iterator[Row]:
     def per_call(seconds: float) -> Figure:
         return Figure(seconds / len(questions) * 1e6, "µs")
 
-    yield Row("CPU for one Recall, in process", per_call(in_process_s))
+    yield aside(Row("CPU for one Recall, in process", per_call(in_process_s)))
     yield within(
-        "Server CPU for one Recall, beyond that",
+        "Server CPU for one Recall, beyond its cost in process",
         per_call(ours.server_cpu_s - in_process_s),
         _EMPTY,
         per_call(floor.server_cpu_s),
@@ -91,14 +90,14 @@ def _batch_recall(served: _Served) -> Iterator[Row]:
 def _single_writes(served: _Served) -> Iterator[Row]:
     facts = served.run.facts[: served.run.queries * _LOAD_FACTOR]
     warm_up, *calls = (
-        [v1.WriteRequest(items=[items.fact(source, target, relation, wordnet.CONFIDENCE)])]
+        v1.WriteRequest(items=[items.fact(source, target, relation, corpus.CONFIDENCE)])
         for source, relation, target in facts
     )
 
     def written(server: Process, socket: Path) -> load.Outcome:
-        with GoClient(server, socket) as writers:
-            writers.drive("writes", [warm_up])
-            return writers.drive("writes", calls)
+        with GoClient(socket) as writers:
+            writers.drive(server, "writes", [warm_up])
+            return writers.drive(server, "writes", calls)
 
     floor = written(served.empty, served.empty_socket)
     ours = written(served.daemon, wire.socket_path(served.daemon.home))
@@ -107,33 +106,21 @@ def _single_writes(served: _Served) -> Iterator[Row]:
     work = f"Durable single writes, {load.IN_FLIGHT} Go writers"
     speeds = rate(len(calls), ours.elapsed_s), rate(len(calls), floor.elapsed_s)
     yield beats(work, speeds[0], _EMPTY, speeds[1], Target(0.25, 0.5))
-    yield within("Their latency", latency(ours.latencies_s), _EMPTY, latency(floor.latencies_s))
+    waits = latency(ours.latencies_s), latency(floor.latencies_s)
+    yield aside(within("Their latency", waits[0], _EMPTY, waits[1]))
     costs = (Figure(each.server_cpu_s / len(calls) * 1e6, "µs") for each in (ours, floor))
-    yield within("Server CPU for one", next(costs), _EMPTY, next(costs))
+    yield aside(within("Server CPU for one", next(costs), _EMPTY, next(costs)))
 
 
 def _command(served: _Served) -> Iterator[Row]:
-    facts = served.run.facts[: min(served.run.sizes[-1], TARGET_FACTS)]
-    memory = served.daemon.client.agent()
-    memory.ingest_stl(wordnet.stl(facts))
-    memory.run_job("gravity")
-
-    def timed(*command: str | Path) -> tuple[float, str]:
-        start = time.perf_counter()
-        done = subprocess.run(
-            command, env=environment(served.daemon.home), capture_output=True, text=True
-        )
-        check(done.returncode == 0, f"{command} failed: {done.stderr}")
-        return time.perf_counter() - start, done.stdout
-
-    ours, floor = [], []
-    for name in wordnet.names(facts)[: _COMMAND_RUNS + 1]:
-        seconds, output = timed(STG, "propagate", name)
+    home, ours, floor = served.daemon.home, [], []
+    for name in corpus.names(served.facts)[: served.run.queries // _QUERIES_A_COMMAND + 2]:
+        seconds, output = timed_command([STG, "propagate", name], home)
         check(name.replace(" ", "_") in output, f"stg propagate did not find {name!r}")
         ours.append(seconds)
-        floor.append(timed(sys.executable, "-c", "import grpc")[0])
+        floor.append(timed_command([sys.executable, "-c", "import grpc"], home)[0])
     yield within(
-        f"`stg propagate`, whole process, {len(facts):,} facts",
+        f"`stg propagate`, whole process, {len(served.facts):,} facts",
         latency(ours[1:]),  # The first run may compile bytecode.
         '`python -c "import grpc"`',
         latency(floor[1:]),
@@ -142,15 +129,28 @@ def _command(served: _Served) -> Iterator[Row]:
 
 
 def _http(served: _Served) -> Iterator[Row]:
-    """Asks about the facts that `_command` stored."""
-    facts = served.run.facts[: min(served.run.sizes[-1], TARGET_FACTS)]
-    names = wordnet.names(facts)[: served.run.queries]
+    """No release of stg-engine has its server, which can be no faster than the call it makes."""
+    run, size = served.run, len(served.facts)
+    names = corpus.names(served.facts)[: run.queries * _LOAD_FACTOR]
     with Gateway(served.daemon.home) as gateway:
-        ours = gateway.propagate(names)
+        gateway.propagate(names[:1])
+        ours = gateway.propagate(names[1:])
     check(all(json.loads(each)["nodes"] for each in ours.replies), "a propagate found nothing")
-    work = f"`POST /v1/propagate`, {len(facts):,} facts, {load.IN_FLIGHT} connections"
-    yield beats(work, rate(len(names), ours.elapsed_s), "the target", _HTTP_RATE, Target(1, 3))
-    yield Row("`stg-server` CPU for one", Figure(ours.server_cpu_s / len(names) * 1e6, "µs"))
+    with run.worker("stg_engine_peer") as peer:
+        peer.call("create", path := run.new_path())
+        peer.call("write_facts", served.facts, corpus.CONFIDENCE)
+        peer.call("open", path)
+        theirs = peer.ask("propagate", names, run.cap_s * _LOAD_FACTOR)[1:]
+    yield beats(
+        f"`POST /v1/propagate`, {size:,} facts, {load.IN_FLIGHT} connections",
+        rate(len(ours.replies), ours.elapsed_s),
+        "stg-engine, with no HTTP",
+        rate(len(theirs), sum(theirs)),
+        Target(500, 1_500) if size == TARGET_SIZE else None,
+    )
+    yield aside(Row("Their latency", latency(ours.latencies_s)))
+    cpu_us = ours.server_cpu_s / len(ours.replies) * 1e6
+    yield aside(Row("`stg-server` CPU for one", Figure(cpu_us, "µs")))
 
 
 _MEASURES = (_recall_cpu, _batch_recall, _single_writes, _command, _http)
@@ -170,6 +170,9 @@ def measure(run: Run) -> Iterator[Row]:
             worker.call("create", place)
             worker.call("ingest_sentences", run.glosses)
             worker.call("refresh_gravity")
-        served = _Served(run, daemon, client, library, empty, socket, wordnet.keywords(run.glosses))
+        facts, questions = run.facts[:TARGET_SIZE], corpus.keywords(run.glosses)
+        daemon.client.agent().ingest_stl(corpus.stl(facts))
+        daemon.client.agent().run_job("gravity")
+        served = _Served(run, daemon, client, library, empty, socket, questions, facts)
         for rows in _MEASURES:
             yield from rows(served)

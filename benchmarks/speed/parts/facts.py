@@ -1,12 +1,12 @@
 """A graph of facts: ingest, propagate, gravity, opening a file, and resident size."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchmarks.speed import wordnet
-from benchmarks.speed.processes import Process, Worker, check
-from benchmarks.speed.report import Figure, Row, Target, beats, milliseconds
-from benchmarks.speed.run import TARGET_FACTS, Run
+from benchmarks.speed import corpus
+from benchmarks.speed.processes import Worker, check
+from benchmarks.speed.report import Figure, Row, Target, aside, beats, milliseconds
+from benchmarks.speed.run import TARGET_SIZE, Run
 
 _SMALL_FACTS = 10_000  # Also the most that stg-engine is given as STL, which takes it 30 s.
 
@@ -16,17 +16,15 @@ _GRAVITY = "Gravity refresh"
 _FIRST_ANSWER = "Closed file to first answer"
 _RESIDENT = "Resident bytes a fact"
 
-_IN_PROCESS = "in process"
 _TARGETS = {
     (_INGEST, _SMALL_FACTS, "stg-engine"): Target(400, 1_000),
     (_PROPAGATE, _SMALL_FACTS, "stg-engine"): Target(300),
-    (_PROPAGATE, TARGET_FACTS, "stg-engine"): Target(3_000, 10_000),
-    (_PROPAGATE, TARGET_FACTS, "igraph"): Target(100, 300),
-    (_GRAVITY, TARGET_FACTS, "igraph"): Target(1, 2),
-    (_FIRST_ANSWER, TARGET_FACTS, "stg-engine"): Target(10, 50),
-    (_RESIDENT, TARGET_FACTS, "stg-engine"): Target(10, 20),
+    (_PROPAGATE, TARGET_SIZE, "stg-engine"): Target(3_000, 10_000),
+    (_PROPAGATE, TARGET_SIZE, "igraph"): Target(100, 300),
+    (_GRAVITY, TARGET_SIZE, "igraph"): Target(1, 2),
+    (_FIRST_ANSWER, TARGET_SIZE, "stg-engine"): Target(10, 50),
+    (_RESIDENT, TARGET_SIZE, "stg-engine"): Target(10, 20),
 }
-"""They hold in process."""
 
 Figures = dict[str, Figure]
 
@@ -34,18 +32,8 @@ Figures = dict[str, Figure]
 @dataclass
 class _Graph:
     run: Run
-    facts: list[wordnet.Fact]
+    facts: list[corpus.Fact]
     names: list[str]
-
-    def build(self, worker: Worker, new_place: Callable[[], str]) -> tuple[Figures, str]:
-        size = len(self.facts)
-        rate, place = self.run.ingest(
-            worker, "ingest_stl", wordnet.stl(self.facts), size, new_place
-        )
-        check(worker.call("count_facts") == size, "some facts were merged or lost")
-        figures = {_INGEST: rate} | self.gravity(worker)
-        worker.call("close")
-        return figures, place
 
     def gravity(self, worker: Worker) -> Figures:
         seconds = self.run.repeated(lambda: worker.timed("refresh_gravity")[0])
@@ -54,44 +42,36 @@ class _Graph:
     def propagate(self, worker: Worker) -> Figures:
         return {_PROPAGATE: self.run.latency(worker, "propagate", self.names[1:])}
 
-    def reopen(self, worker: Worker, place: str, holder: Process) -> Figures:
-        """Opens a memory in a fresh process, `holder`, and asks it questions."""
-        before = holder.resident_bytes()
-        open_s, _ = worker.timed("open", place)
-        (answer_s,) = worker.ask("propagate", self.names[:1], 0)
-        return {
-            _FIRST_ANSWER: milliseconds(open_s + answer_s),
-            _RESIDENT: Figure((holder.resident_bytes() - before) / len(self.facts), "B"),
-        } | self.propagate(worker)
+    def reopen(self, subject: str, path: str) -> Figures:
+        """Opens a memory in a fresh process, and asks it questions."""
+        with self.run.worker(subject) as worker:
+            seconds, grown = self.run.first_answer(worker, path, self.names[0])
+            return {
+                _FIRST_ANSWER: milliseconds(seconds),
+                _RESIDENT: Figure(grown / len(self.facts), "B"),
+            } | self.propagate(worker)
 
 
 def _library(graph: _Graph) -> Figures:
-    with graph.run.worker("library") as worker:
-        figures, path = graph.build(worker, graph.run.new_path)
-    with graph.run.worker("library") as worker:
-        return figures | graph.reopen(worker, path, worker)
-
-
-def _grpc(graph: _Graph) -> Figures:
-    with graph.run.daemon() as daemon:
-        with graph.run.client_of(daemon) as worker:
-            figures, agent = graph.build(worker, graph.run.new_name)
-        daemon.restart()
-        with graph.run.client_of(daemon) as worker:
-            return figures | graph.reopen(worker, agent, daemon)
+    run, size = graph.run, len(graph.facts)
+    with run.worker("library") as worker:
+        rate, path = run.ingest(worker, "ingest_stl", corpus.stl(graph.facts), size, run.new_path)
+        check(worker.call("count_facts") == size, "some facts were merged or lost")
+        figures = {_INGEST: rate} | graph.gravity(worker)
+        worker.call("close")
+    return figures | graph.reopen("library", path)
 
 
 def _stg_engine(graph: _Graph) -> Figures:
     run, size, figures = graph.run, len(graph.facts), {}
     with run.worker("stg_engine_peer") as worker:
         if size <= _SMALL_FACTS:
-            text = wordnet.stl(graph.facts)
+            text = corpus.stl(graph.facts)
             figures[_INGEST], path = run.ingest(worker, "ingest_stl", text, size, run.new_path)
         else:
             worker.call("create", path := run.new_path())
-            worker.call("write_facts", graph.facts, wordnet.CONFIDENCE)
-    with run.worker("stg_engine_peer") as worker:
-        return figures | graph.reopen(worker, path, worker)
+            worker.call("write_facts", graph.facts, corpus.CONFIDENCE)
+    return figures | graph.reopen("stg_engine_peer", path)
 
 
 def _igraph(graph: _Graph) -> Figures:
@@ -100,21 +80,21 @@ def _igraph(graph: _Graph) -> Figures:
         return graph.propagate(worker) | graph.gravity(worker)
 
 
-_INTERFACES = {_IN_PROCESS: _library, "gRPC": _grpc}
-_PEERS = {"stg-engine": _stg_engine, "igraph": _igraph}
-
-
 def measure(run: Run) -> Iterator[Row]:
-    for size in run.sizes:
-        graph = _Graph(run, run.facts[:size], wordnet.names(run.facts[:size]))
-        ours = {name: measured(graph) for name, measured in _INTERFACES.items()}
-        peers = {name: measured(graph) for name, measured in _PEERS.items()}
+    stores = list(run.stores())
+    if run.sizes[0] < _SMALL_FACTS < run.sizes[-1] and _SMALL_FACTS not in run.sizes:
+        stores.insert(1, (run.corpora[0], _SMALL_FACTS))
+    for source, size in stores:
+        facts = source.take_facts(size)
+        graph = _Graph(run, facts, corpus.names(facts))
+        ours, peers = _library(graph), {"igraph": _igraph(graph)}
+        if size <= TARGET_SIZE or run.every_store:  # It takes a minute on a million.
+            peers["stg-engine"] = _stg_engine(graph)
         for work in (_PROPAGATE, _INGEST, _RESIDENT, _FIRST_ANSWER, _GRAVITY):
+            label = f"{work}, {size:,} facts of {source.name}"
             rivals = {peer: figures[work] for peer, figures in peers.items() if work in figures}
-            for interface, figures in ours.items():
-                label = f"{work}, {size:,} facts, {interface}"
-                if not rivals:
-                    yield Row(label, figures[work])
-                for peer, theirs in rivals.items():
-                    target = _TARGETS.get((work, size, peer)) if interface == _IN_PROCESS else None
-                    yield beats(label, figures[work], peer, theirs, target)
+            if not rivals:
+                yield aside(Row(label, ours[work]))
+            for peer, theirs in rivals.items():
+                target = _TARGETS.get((work, size, peer))
+                yield aside(beats(label, ours[work], peer, theirs, target))

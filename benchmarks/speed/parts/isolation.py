@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
-from benchmarks.speed import wordnet
+from benchmarks.speed import corpus
 from benchmarks.speed.processes import check
-from benchmarks.speed.report import Figure, Row, latency, limited, milliseconds, percentile
+from benchmarks.speed.report import Figure, Row, aside, latency, limited, milliseconds, percentile
 from benchmarks.speed.run import Run
 from stg_api import Memory, v1
 
@@ -67,10 +67,10 @@ class _Notes:
 
 
 def measure(run: Run) -> Iterator[Row]:
-    facts = run.facts[: run.sizes[-1]]
-    text, names = wordnet.stl(facts), wordnet.names(facts)[:_USED_BEFORE_A_DREAM]
+    facts = run.facts
+    text, names = corpus.stl(facts), corpus.names(facts)[:_USED_BEFORE_A_DREAM]
     glosses = run.glosses[:_QUIET_GLOSSES]
-    questions = iter(list(wordnet.keywords(glosses)))
+    questions = iter(list(corpus.keywords(glosses)))
     with run.daemon() as daemon, run.client_of(daemon) as busy, ThreadPoolExecutor() as threads:
         busy.call("create", "quiet")
         busy.call("ingest_sentences", glosses)
@@ -101,10 +101,10 @@ def measure(run: Run) -> Iterator[Row]:
         lost = notes.lost()
 
     limit_ms = max(_MAX_SLOWDOWN * percentile(alone, 0.99), _MIN_LIMIT_S) * 1e3
-    yield Row("A quiet agent's recall, alone", latency(alone))
+    yield aside(Row("A quiet agent's recall, alone", latency(alone)))
     for phase, seconds in beside.items():
-        work = f"Its p99 while an agent of {len(facts):,} facts {phase}"
+        work = f"A quiet agent's p99 while one of {len(facts):,} facts {phase}"
         yield limited(work, milliseconds(percentile(seconds, 0.99)), limit_ms)
-    yield Row("Its slowest recall in all that", milliseconds(max(map(max, beside.values()))))
+    yield aside(Row("Its slowest recall", milliseconds(max(map(max, beside.values())))))
     work = f"Writes lost after `kill -9`, of {len(notes.written)} made during those jobs"
     yield limited(work, Figure(lost), 0)

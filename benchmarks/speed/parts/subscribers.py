@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from benchmarks.speed.processes import check
-from benchmarks.speed.report import Figure, Row, Target, latency, limited, rate, within
+from benchmarks.speed.report import Figure, Row, Target, aside, latency, limited, rate, within
 from benchmarks.speed.run import Run
 from stg_api import v1
 from stg_client import Client
@@ -72,7 +72,7 @@ def _across_a_crash(run: Run) -> Iterator[Row]:
         Figure(run.subscribers - right),
         0,
     )
-    yield Row("Deliveries, with the restart", rate(run.subscribers * _CHANGES, elapsed_s))
+    yield aside(Row("Deliveries, with the restart", rate(run.subscribers * _CHANGES, elapsed_s)))
 
 
 class _Delivery(NamedTuple):

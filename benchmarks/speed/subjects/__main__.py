@@ -32,11 +32,15 @@ def each(ask: Callable[[Any], Sized], queries: Iterable[Any], cap_s: float) -> l
     return seconds
 
 
+def every(ask: Callable[[Any], Any], queries: Iterable[Any]) -> list[tuple[float, Any]]:
+    return [once(ask, query) for query in queries]
+
+
 def _serve(name: str) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a peer prints must not mix with the replies.
     subject = importlib.import_module(f"{__package__}.{name}").Subject()
-    timers: dict[str, Callable[..., Any]] = {"once": once, "each": each}
+    timers: dict[str, Callable[..., Any]] = {"once": once, "each": each, "every": every}
     reply = None
     while True:
         pickle.dump(reply, replies)
