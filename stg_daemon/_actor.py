@@ -22,10 +22,11 @@ from stg_daemon._embedding import Embedder
 from stg_daemon._feeds import Feeds
 from stg_daemon._mailbox import Mailbox, Outcome, Signal, Ticket
 from stg_daemon._measures import Measures, Timing
+from stg_daemon._ownership import Ownership
 from stg_daemon._residency import Residency
 from stg_daemon._settings import Settings
-from stg_daemon._stores import Stores
-from stg_engine import Agent, Models
+from stg_daemon._stores import AgentMovedError, Stores
+from stg_engine import Agent, Models, Store
 
 TRACE_DELAY_S = 0.75  # Leaves the commit a quarter of the promised second.
 _SLICE_S = 0.001  # How long a turn keeps the loop before others get it.
@@ -50,6 +51,8 @@ class Surroundings:
     """Runs beside an actor for as long as its agent is loaded."""
     models: Models
     embedder: Embedder
+    ownership: Ownership | None
+    """There is one if other daemons share the stores."""
     model_threads: trio.CapacityLimiter = field(
         default_factory=lambda: trio.CapacityLimiter(_MODEL_THREADS)
     )
@@ -175,7 +178,12 @@ class Actor:
 
     async def _reside(self) -> bool:
         """Loads, serves and unloads the agent. Returns whether it could be loaded."""
-        error = await self._timed(self._around.measures.loads, self._load)
+        ownership, stores = self._around.ownership, self._around.stores
+        opener = await ownership.opener(self.name, self._mailbox) if ownership else stores.open
+        error = await self._timed(self._around.measures.loads, lambda: self._load(opener))
+        if ownership is not None and isinstance(error, AgentMovedError):
+            await ownership.visit(self.name, self._mailbox, self._attempt)
+            return False
         if (agent := self._agent) is None:
             _log.error(
                 "agent cannot be loaded", extra={"agent": self.name, "error": _loggable(error)}
@@ -197,9 +205,9 @@ class Actor:
                 await self._in_store_thread(agent.close)
         return True
 
-    def _load(self) -> None:
+    def _load(self, opener: Callable[[str], Store | None]) -> None:
         # An agent that does not exist is an empty memory with no store, until a write succeeds.
-        store = self._around.stores.open(self.name)
+        store = opener(self.name)
         try:
             self._agent = Agent(store, self._around.models)
         finally:
@@ -221,13 +229,15 @@ class Actor:
             if self._mailbox:
                 await trio.lowlevel.checkpoint()
             else:
-                self._parked = True
+                self._parked = self._around.ownership is None  # Else each read needs a check.
                 await self._wake.wait(min(unload_at, self._traces_due))
                 self._parked = False
 
     async def _turn(self, agent: Agent, tickets: list[Ticket[Any]]) -> None:
         if self._held:  # Rare: a read between turns changed something.
             await self._commit(agent)
+        if (ownership := self._around.ownership) and not self._failed:
+            self._failed = not await ownership.confirm(self.name, agent, tickets)
         if self._listening != self.is_watched and not self._failed:
             self._listening = not self._listening
             agent.core.watch_activations(self._listening, self._around.clock())
@@ -294,7 +304,8 @@ class Actor:
         error = await self._timed(self._around.measures.commits, lambda: self._store_changes(agent))
         held, self._held, self._traces_due = self._held, [], math.inf
         if error is not None:
-            _log.error("commit failed", extra={"agent": self.name, "error": _loggable(error)})
+            if not isinstance(error, AgentMovedError):
+                _log.error("commit failed", extra={"agent": self.name, "error": _loggable(error)})
             self._failed = True
             if isinstance(error, RevisionMismatchError):  # Not the caller's `if_revision`.
                 error = UnavailableError(f"{error}: try again")
@@ -323,7 +334,7 @@ class Actor:
     async def _timed(self, timing: Timing, work: Callable[[], None]) -> StgError | None:
         began = time.monotonic()
         error = await self._in_store_thread(work)
-        timing.add_since(began, failed=error is not None)
+        timing.add_since(began, failed=not isinstance(error, AgentMovedError | None))
         return error
 
     async def _in_store_thread(self, work: Callable[[], None]) -> StgError | None:

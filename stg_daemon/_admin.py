@@ -1,6 +1,5 @@
 """The calls of `AdminService` that the daemon answers itself."""
 
-import bisect
 import io
 import logging
 import os
@@ -13,11 +12,12 @@ from typing import TYPE_CHECKING
 import trio
 from google.protobuf.message import Message
 
-from stg_api import METHODS, DamagedStoreError, InvalidArgumentError, v1, wire
+from stg_api import METHODS, DamagedStoreError, InvalidArgumentError, UnavailableError, v1, wire
 from stg_daemon import _settings
 from stg_daemon._home import file_errors
 from stg_daemon._mailbox import Ticket
-from stg_engine import Agent, read_verified, seal, succeed
+from stg_daemon._stores import AgentMovedError
+from stg_engine import Agent, read_verified, seal
 
 if TYPE_CHECKING:
     from stg_daemon._calls import Call, Handler
@@ -32,23 +32,19 @@ async def _list_agents(call: "Call") -> Message:
     if request.page_size > MAX_PAGE_SIZE:
         raise InvalidArgumentError(f"page_size must be at most {MAX_PAGE_SIZE}")
 
-    def read_page() -> v1.ListAgentsResponse:
-        every = {wire.DEFAULT_AGENT, *agents.stores.names()}
-        names = sorted(filter(call.access.grant.covers, every))
-        start = bisect.bisect_right(names, request.page_token)
-        end = start + (request.page_size or MAX_PAGE_SIZE)
-        return v1.ListAgentsResponse(
-            agents=[
-                v1.AgentInfo(name=name, stored_bytes=agents.stores.stored_bytes(name))
-                for name in names[start:end]
-            ],
-            next_page_token=names[end - 1] if end < len(names) else "",
-        )
-
-    page = await trio.to_thread.run_sync(read_page)
-    for agent in page.agents:
-        agent.loaded = agents.is_loaded(agent.name)
-    return page
+    grant, after, size = call.access.grant, request.page_token, request.page_size or MAX_PAGE_SIZE
+    read = partial(agents.stores.page, grant.agents, grant.prefixes, after, size + 1)
+    stored = await trio.to_thread.run_sync(read)
+    if grant.covers(wire.DEFAULT_AGENT) and after < wire.DEFAULT_AGENT:
+        stored.setdefault(wire.DEFAULT_AGENT, 0)
+    names = sorted(stored)
+    return v1.ListAgentsResponse(
+        agents=[
+            v1.AgentInfo(name=name, stored_bytes=stored[name], loaded=agents.is_loaded(name))
+            for name in names[:size]
+        ],
+        next_page_token=names[size - 1] if len(names) > size else "",
+    )
 
 
 async def _configure(call: "Call") -> Message:
@@ -97,8 +93,10 @@ async def _restore(call: "Call") -> Message:
             raise DamagedStoreError(f"{cause}; nothing was restored") from None
 
     def swap() -> None:
-        succeed(backup, partial(agents.stores.open, name), agents.clock())
-        agents.stores.replace(name, backup)
+        try:
+            agents.stores.replace(name, backup, agents.clock())
+        except AgentMovedError as error:
+            raise UnavailableError(f"{error}, so nothing was restored: try again") from None
 
     await agents.replace(name, swap).result()
     _log.info("agent restored", extra=call.access.log_fields())
@@ -132,11 +130,12 @@ async def _create_token(call: "Call") -> Message:
 
 
 async def _list_tokens(call: "Call") -> Message:
+    await call.daemon.tokens.catch_up()
     return v1.ListTokensResponse(tokens=call.daemon.tokens.valid())
 
 
 async def _revoke_token(call: "Call") -> Message:
-    await call.daemon.tokens.revoke(call.request.id)
+    await call.daemon.tokens.revoke_everywhere(call.request.id)
     return v1.RevokeTokenResponse()
 
 

@@ -15,10 +15,11 @@ from stg_daemon._feeds import Feeds
 from stg_daemon._mailbox import Outcome, Signal, Ticket
 from stg_daemon._measures import Measures
 from stg_daemon._models import ModelProcesses
+from stg_daemon._ownership import Ownership
 from stg_daemon._residency import Residency
 from stg_daemon._scheduler import Scheduler
 from stg_daemon._settings import Settings
-from stg_daemon._stores import Stores
+from stg_daemon._stores import SharedStores, Stores
 from stg_engine import ASKING
 
 T = TypeVar("T")
@@ -47,6 +48,9 @@ class Agents:
         self.feeds = Feeds(settings.max_subscribers, _max_watched(settings), self._nudge)
         self.measures = Measures()
         scheduler = Scheduler(clock, self.measures)
+        self.ownership: Ownership | None = None
+        if isinstance(stores, SharedStores):
+            self.ownership = Ownership(stores, self.feeds, self.models, self._loaded)
         self._around = Surroundings(
             settings,
             stores,
@@ -57,6 +61,7 @@ class Agents:
             scheduler.attend,
             self.models,
             Embedder(clock),
+            self.ownership,
         )
         self._nursery = nursery
         self._actors: dict[str, Actor] = {}
@@ -84,6 +89,7 @@ class Agents:
             slow=method.slow or len(request) > LARGE_REQUEST_BYTES,
             asks=method.name in ASKING,
             missing_ok=access.missing_ok,
+            call=(method, request),
             size_bytes=len(request),
             deadline=deadline,
         )
@@ -136,6 +142,9 @@ class Agents:
         finally:
             del self._actors[actor.name]
             self._actor_ended.set()
+
+    def _loaded(self) -> dict[str, Actor]:
+        return {name: actor for name, actor in self._actors.items() if actor.is_loaded}
 
     def _nudge(self, name: str) -> None:
         if name in self._actors:

@@ -85,9 +85,13 @@ class ChangeCache:
 
     def clear(self) -> None:
         """Drops all text, and any that is being described, because some of it has been erased."""
+        self.drop_steps()
+        self._generation += 1
+
+    def drop_steps(self) -> None:
+        """Drops all text but what is being described."""
         self._steps.clear()
         self.size_bytes = 0
-        self._generation += 1
 
     async def read(
         self, filter: bytes, place: Place, fetch: Callable[[], Awaitable[list[Step]]]

@@ -97,9 +97,10 @@ def set_settings(words: tuple[str, ...]) -> None:
       stg config set tls.cert_file /etc/stg/cert.pem tls.key_file /etc/stg/key.pem
     """
     from stg_daemon import _config
+    from stg_daemon._database_url import without_password
 
     if len(words) % 2:
-        raise click.UsageError(f"{words[-1]!r} has no value.")
+        raise click.UsageError(f"{without_password(words[-1])!r} has no value.")
     pairs = list(zip(words[::2], words[1::2], strict=True))
     _report_change("Set", words[::2], _config.set_values(wire.home_path(), pairs))
 

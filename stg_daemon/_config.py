@@ -14,6 +14,7 @@ import tomlkit
 
 from stg_api import InvalidArgumentError, NotFoundError, StgError, v1
 from stg_daemon import _local, _settings
+from stg_daemon._database_url import has_password, without_password
 from stg_daemon._home import sync_folder
 from stg_daemon._settings import FILE_NAME, KEYS, Key
 
@@ -35,12 +36,14 @@ def find(name: str) -> tuple[Key, str | None]:
             return key, entry
     close = difflib.get_close_matches(name, KEYS, n=1)
     hint = f"Did you mean {close[0]}?" if close else "`stg config list` shows them all."
-    raise InvalidArgumentError(f"{name!r} is not a setting. {hint}")
+    raise InvalidArgumentError(f"{without_password(name)!r} is not a setting. {hint}")
 
 
 def values(home: Path) -> dict[str, Any]:
-    """Returns each setting's value, as a daemon started from here would have it."""
+    """Returns each setting as a daemon started from here would have it, but no password."""
     settings = _settings.load(home, os.environ)
+    shown = without_password(settings.database_url)
+    settings = msgspec.structs.replace(settings, database_url=shown)
     return {name: msgspec.to_builtins(key.value(settings)) for name, key in KEYS.items()}
 
 
@@ -73,7 +76,8 @@ def set_values(home: Path, pairs: Iterable[tuple[str, str]]) -> Change:
                 text.encode()
                 parsed = _settings.from_text(kind, text)
             except (ValueError, msgspec.ValidationError) as error:
-                raise InvalidArgumentError(f"{name} cannot be {text!r}: {error}") from None
+                shown = without_password(text)
+                raise InvalidArgumentError(f"{name} cannot be {shown!r}: {error}") from None
             table = document
             for part in path[:-1]:
                 if part not in table:
@@ -146,7 +150,7 @@ def _write(path: Path, text: str) -> None:
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             if os.geteuid() == 0:  # A service's file must stay its own.
                 os.fchown(file.fileno(), before.st_uid, before.st_gid)
-            if path.exists():
+            if path.exists() and not any(map(has_password, text.splitlines())):
                 os.fchmod(file.fileno(), before.st_mode & 0o777)
             file.write(text.encode())
             file.flush()

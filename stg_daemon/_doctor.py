@@ -3,7 +3,9 @@
 import os
 import platform
 import shutil
+import time
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -13,13 +15,16 @@ from packaging.requirements import Requirement
 
 from stg_api import DamagedStoreError, StgError, v1
 from stg_daemon import _local, _secrets, _settings
+from stg_daemon._database_url import has_password
 from stg_daemon._home import Home, file_errors
-from stg_daemon._stores import AgentFiles
+from stg_daemon._stores import AgentFiles, AgentMovedError, SharedStores
 from stg_daemon._token_file import TokenFile
-from stg_engine import read_verified
+from stg_engine import Agent, read_verified
 
 _DISTRIBUTION = "stg-daemon"
 _LOW_SPACE_BYTES = 256 << 20
+_SHARED_AGENTS_S = 60  # A database may hold millions.
+_PAGE_SIZE = 1_000
 _CLIENT_VARIABLES = {"STG_HOME", "STG_ADDRESS", "STG_AGENT", "STG_TOKEN", "STG_CA_FILE"}
 
 
@@ -36,6 +41,8 @@ def examine(path: Path, environment: Mapping[str, str]) -> Iterator[Finding]:
     yield from _variables(environment)
     if not path.exists():
         yield Finding("ok", "home", f"{path} does not exist yet; the first command makes it")
+        if url := _database_url(home, environment):
+            yield from _database(home, url)
         return
     if not path.is_dir() or not all(map(_is_usable, (path, home.agents, home.socket.parent))):
         advice = "Run this as the user that the daemon runs as, or correct STG_HOME."
@@ -44,9 +51,12 @@ def examine(path: Path, environment: Mapping[str, str]) -> Iterator[Finding]:
     running = _local.is_running(path)
     yield from _files(home)
     yield from _config(home, environment)
-    yield from _tokens(home)
     yield from _daemon(home) if running else [Finding("ok", "daemon", "not running")]
-    yield from _agents(home, running)
+    if url := _database_url(home, environment):
+        yield from _database(home, url)
+    else:
+        yield from _tokens(home)
+        yield from _agents(home, running)
 
 
 def _is_usable(folder: Path) -> bool:
@@ -152,4 +162,59 @@ def _agents(home: Home, running: bool) -> Iterator[Finding]:
             if isinstance(error, DamagedStoreError):
                 advice = "Keep a copy of the file, then use `stg restore` or `stg agents delete`."
             yield Finding("error", "agents", f"{name!r}: {error}", advice)
+    yield Finding("ok", "agents", f"{sound:,} sound")
+
+
+def _database_url(home: Home, environment: Mapping[str, str]) -> str:
+    try:
+        return _settings.load(home.path, environment).database_url
+    except StgError:  # `_config` reports it.
+        return ""
+
+
+def _database(home: Home, url: str) -> Iterator[Finding]:
+    config = home.path / _settings.FILE_NAME
+    lines = _settings.read_text(config).splitlines()
+    if any(map(has_password, lines)) and config.stat().st_mode & 0o044:
+        detail = f"{config} holds a password, and other users can read it"
+        yield Finding("error", "permissions", detail, "Run `chmod go=` on it.")
+    if any(home.agents.glob("*.stg")):
+        detail = f"those in {home.agents} are not served while database_url is set"
+        yield Finding("warning", "agents", detail, "`stg restore` takes each of those files.")
+    try:
+        from stg_daemon._postgres import AgentRows, Database, TokenRows
+
+        with closing(Database(url, 1)) as database:
+            server, risks = database.describe()
+            yield Finding("ok", "database", f"{database.place}, {server}")
+            for risk in risks:
+                yield Finding("warning", "database", risk, "Change it in postgresql.conf.")
+            if not database.format_version():
+                yield Finding("ok", "database", "it has no tables yet; the first daemon makes them")
+                return
+            yield Finding("ok", "tokens", f"{len(TokenRows(database).valid()):,} valid")
+            yield from _shared_agents(AgentRows(database))
+    except StgError as error:
+        advice = "" if isinstance(error, DamagedStoreError) else "Check it and database_url."
+        yield Finding("error", "database", str(error), advice)
+
+
+def _shared_agents(stores: SharedStores) -> Iterator[Finding]:
+    """Reads each agent where it is stored, and takes none from its daemon."""
+    sound, name, give_up = 0, "", time.monotonic() + _SHARED_AGENTS_S
+    while page := stores.page((), [""], name, _PAGE_SIZE):
+        for name in page:
+            if time.monotonic() > give_up:
+                yield Finding("ok", "agents", f"{sound:,} sound; from {name!r} on, none was read")
+                return
+            try:
+                if store := stores.visit(name)[0]:
+                    store.verify()
+                    Agent(store)
+                    sound += 1
+            except AgentMovedError:  # It was deleted just now.
+                pass
+            except DamagedStoreError as error:
+                advice = "Use `stg restore` or `stg agents delete`."
+                yield Finding("error", "agents", f"{name!r}: {error}", advice)
     yield Finding("ok", "agents", f"{sound:,} sound")

@@ -1,8 +1,10 @@
 """What subscribers share. An actor publishes here, and never waits for one of them."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import trio
 
@@ -10,7 +12,14 @@ from stg_api import OverloadedError, UnavailableError
 from stg_daemon._activations import ActivationLog, Selector
 from stg_daemon._changes import START, ChangeCache, Place
 from stg_daemon._mailbox import Signal
+from stg_daemon._stores import Standing
 from stg_engine import Agent
+
+POLL_S = 1.0
+"""How often a daemon that shares its agents asks what has become of the watched ones."""
+
+Known: TypeAlias = tuple[Place, Standing | None]
+"""A feed's head, and the agent's standing then if it was with another daemon."""
 
 
 @dataclass(slots=True, eq=False)
@@ -19,6 +28,8 @@ class Subscriber:
     activations: ActivationLog | None
     wake: Signal = field(default_factory=Signal)
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    ending: str = ""
+    """Why it must resume in a new stream, which a proxy can send to the agent's owner."""
 
 
 class Feed:
@@ -27,6 +38,9 @@ class Feed:
     def __init__(self) -> None:
         self.head = START
         """The place after the last commit."""
+        self.is_checked = False
+        """Whether the head was ever checked against shared stores."""
+        self.visited: Standing | None = None
         self.changes = ChangeCache()
         self.subscribers: set[Subscriber] = set()
         self.listeners: dict[Selector, set[Subscriber]] = {}
@@ -41,6 +55,12 @@ class Feed:
         for subscriber in self.subscribers:
             subscriber.wake.set()
 
+    def end(self, reason: str) -> None:
+        self.changes.drop_steps()  # Another daemon may have erased some of it.
+        for subscriber in self.subscribers:
+            subscriber.ending = reason
+            subscriber.wake.set()
+
 
 class Feeds:
     """The feed of each agent that has subscribers."""
@@ -48,6 +68,8 @@ class Feeds:
     def __init__(self, max_subscribers: int, max_watched: int, nudge: Callable[[str], None]):
         """`nudge` tells an agent's actor that nobody wants its activations any more."""
         self.subscriber_count = 0
+        self.confirmed_at = math.inf
+        """Until when, on Trio's clock, no other daemon had changed an agent unnoticed."""
         self._max_subscribers = max_subscribers
         self._max_watched = max_watched
         self._nudge = nudge
@@ -80,6 +102,34 @@ class Feeds:
         """Notes that an agent was deleted or replaced."""
         if name in self._feeds:
             self._feeds[name].move_head(START, erased=True)
+
+    def catch_up(self, name: str, head: Place) -> None:
+        """Notes the head of an agent that is ours, where another daemon may have left it."""
+        if feed := self._feeds.get(name):
+            feed.is_checked, feed.visited = True, None
+            if head != feed.head:
+                feed.move_head(head, erased=True)
+
+    def follow(self, name: str, head: Place, standing: Standing) -> None:
+        """Notes the head of an agent that another daemon has."""
+        if feed := self._feeds.get(name):
+            feed.is_checked, feed.visited = True, standing
+            if head != feed.head:
+                feed.changes.drop_steps()
+                feed.move_head(head, erased=False)
+
+    def known(self) -> dict[str, Known]:
+        return {name: (it.head, it.visited) for name, it in self._feeds.items() if it.is_checked}
+
+    def compare(self, name: str, known: Known, standing: Standing) -> None:
+        """Ends an agent's subscriptions unless its feed has seen this standing, or a later one."""
+        feed = self._feeds.get(name)
+        if feed and (feed.head, feed.visited) == known and feed.visited != standing:
+            feed.end("the agent has gone on in another daemon")
+
+    def end_all(self, reason: str) -> None:
+        for feed in self._feeds.values():
+            feed.end(reason)
 
     def close(self) -> None:
         """Ends every subscription with `UnavailableError`, even one that is stuck sending."""

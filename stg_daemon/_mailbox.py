@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import trio
 
-from stg_api import DeadlineExceededError, OverloadedError, StgError, wire
+from stg_api import DeadlineExceededError, Method, OverloadedError, StgError, wire
 from stg_engine import Agent
 
 T = TypeVar("T")
@@ -65,6 +65,10 @@ class Ticket(Outcome[T]):
     missing_ok: bool = False
     background: bool = False
     """It is the daemon's own: never refused for lack of room, and no reason to stay loaded."""
+    watches: bool = False
+    """It is a subscriber's, and no reason to take the agent from another daemon."""
+    call: tuple[Method, bytes] | None = None
+    """What it applies, so that a stored reply to it can be read ahead."""
     size_bytes: int = 0
     deadline: float = math.inf
     """On Trio's clock."""
@@ -103,6 +107,9 @@ class Mailbox:
 
     def has_wanted(self) -> bool:
         return any(ticket.is_wanted() for ticket in self._tickets)
+
+    def has_caller(self) -> bool:
+        return any(ticket.is_wanted() and not ticket.watches for ticket in self._tickets)
 
     def take(self) -> list[Ticket[Any]]:
         tickets, self._tickets = self._tickets, []

@@ -23,8 +23,7 @@ from stg_daemon._notify import Notifier
 from stg_daemon._residency import agents_within
 from stg_daemon._servicer import Servicer
 from stg_daemon._settings import Settings
-from stg_daemon._stores import AgentFiles
-from stg_daemon._token_file import TokenFile
+from stg_daemon._storage import Storage
 from stg_daemon._tokens import Tokens
 
 _WANTED_OPEN_FILES = 10_240  # The most that macOS grants.
@@ -47,13 +46,15 @@ async def serve(path: Path, idle_exit_s: float | None) -> None:
             server.daemon.stopped.set()
         finally:
             await server.listeners.close()
+            server.storage.close()
         nursery.cancel_scope.cancel()
 
 
 class _Server:
     def __init__(self, home: Home, settings: Settings, nursery: trio.Nursery) -> None:
-        agents = Agents(nursery, AgentFiles(home.agents), settings)
-        tokens = Tokens(TokenFile(home.tokens), agents.clock)
+        self.storage = Storage(home, settings)
+        agents = Agents(nursery, self.storage.stores, settings)
+        tokens = Tokens(self.storage.tokens, agents.clock)
         status = v1.GetStatusResponse(process_id=os.getpid())
         status.start_time.FromSeconds(int(agents.clock()))
         self.daemon = Daemon(home, settings, agents, tokens, status, self.reload)
@@ -69,7 +70,11 @@ class _Server:
         on_signal(signal.SIGTERM, self.daemon.stopping.set)
         on_signal(signal.SIGINT, self.daemon.stopping.set)
         on_signal(signal.SIGHUP, self._hangup.set)
+        await self.storage.open()
         await self._apply(self.daemon.settings)
+        if (ownership := self.daemon.agents.ownership) is not None:
+            self._nursery.start_soon(ownership.patrol)
+            self._nursery.start_soon(self.daemon.tokens.follow)
         await self.listeners.open_unix()
         if _load_settings(self.daemon.home) != self.daemon.settings:
             self._hangup.set()  # `stg config set` came just now, and found no daemon to tell.
@@ -126,14 +131,16 @@ class _Server:
         daemon = self.daemon
         certificate = _secrets.read_certificate(settings, daemon.home.path, os.environ)
         first_token = _secrets.read_first_token(settings, daemon.home.path, os.environ)
-        await daemon.tokens.refresh()
+        await self.storage.configure(settings)
         try:
+            await daemon.tokens.refresh()
             await self.listeners.configure(settings, certificate)
             if first_token is not None:
                 await daemon.tokens.adopt_first(first_token)
         except StgError:
             if settings is not daemon.settings:  # At the start there is nothing to go back to.
                 await self.listeners.configure(daemon.settings, self._certificate)
+                await self.storage.configure(daemon.settings)
             raise
         daemon.settings, self._certificate = settings, certificate
         daemon.agents.configure(settings)
@@ -152,7 +159,9 @@ class _Server:
 
 def _load_settings(home: Home) -> Settings:
     settings = _settings.load(home.path, os.environ)
-    max_agents = min(settings.max_loaded_agents, agents_within(_raise_open_file_limit()))
+    max_agents, open_files = settings.max_loaded_agents, _raise_open_file_limit()
+    if not settings.database_url:
+        max_agents = min(max_agents, agents_within(open_files))
     return msgspec.structs.replace(settings, max_loaded_agents=max_agents)
 
 

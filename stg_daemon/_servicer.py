@@ -93,7 +93,10 @@ class Servicer:
         measures, began, access, ending = self._measures, time.monotonic(), None, "CANCELLED"
         measures.open_calls += 1
         try:
-            access = authorize(method, context.invocation_metadata(), self._daemon.tokens, local)
+            metadata, tokens = context.invocation_metadata(), self._daemon.tokens
+            if tokens.is_shared and not tokens.is_sure_of(dict(metadata).get(wire.TOKEN_HEADER)):
+                await in_trio(self._nursery, tokens.catch_up)
+            access = authorize(method, metadata, tokens, local)
             answering = answer(method, request, access, context)
             if (method.streams or method.streams_requests) and access.grant is not OWNER:
                 answering = _until_revoked(access.grant, answering)

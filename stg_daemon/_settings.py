@@ -13,6 +13,7 @@ import msgspec
 import msgspec.inspect as types
 
 from stg_api import InvalidArgumentError
+from stg_daemon import _database_url
 
 FILE_NAME = "config.toml"
 
@@ -66,6 +67,16 @@ class Settings(Section, frozen=True, kw_only=True):
     first_token_file: Annotated[
         str, about("A file with a secret of your own, which becomes a token with every right.")
     ] = ""
+    database_url: Annotated[
+        str,
+        about(
+            "A `postgresql://` URL. Agents and tokens are then kept there, and shared with "
+            "[other daemons](cluster.md). Changing to another database needs a restart."
+        ),
+    ] = ""
+    database_connections: Annotated[
+        Count, about("The most that agents' calls use at once. Two more are for polling.")
+    ] = 8
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], about("`debug` adds a line for each call.")
     ] = "info"
@@ -83,8 +94,8 @@ class Settings(Section, frozen=True, kw_only=True):
     max_loaded_agents: Annotated[
         Count,
         about(
-            "Lowered to a sixth of the limit on open files, which the daemon raises to 10,240 "
-            "if it may."
+            "Without a database, it is lowered to a sixth of the limit on open files, which the "
+            "daemon raises to 10,240 if it may."
         ),
     ] = 4_096
     mailbox_calls: Annotated[Count, about("Calls that may wait for one agent.")] = 4_096
@@ -188,6 +199,7 @@ def parse(text: str, source: str, environment: Mapping[str, str]) -> Settings:
     except (ValueError, msgspec.ValidationError) as error:
         raise InvalidArgumentError(f"{source}: {str(error).replace('`$.', '`')}") from None
     _check_listeners(settings)
+    _database_url.check(settings.database_url)
     return settings
 
 

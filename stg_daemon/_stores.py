@@ -1,13 +1,15 @@
 """Finds each agent's store by its name."""
 
 import os
+from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 from urllib.parse import unquote
 
-from stg_api import wire
+from stg_api import RevisionMismatchError, wire
 from stg_daemon._home import file_errors, sync_folder
-from stg_engine import Agent, SqliteStore, Store
+from stg_engine import Agent, SqliteStore, Store, succeed
 
 _LOGS = ("-wal", "-shm", "-journal")
 _DRAFT = ".new"
@@ -21,15 +23,55 @@ class Stores(Protocol):
 
     def create(self, name: str) -> Store: ...
 
-    def replace(self, name: str, memory: Agent) -> None:
-        """Makes a memory all that an agent has, or changes nothing. Its store is closed."""
+    def replace(self, name: str, memory: Agent, now: float) -> None:
+        """Makes a memory succeed all that an agent has, or changes nothing. Its store is closed."""
 
     def delete(self, name: str) -> bool:
         """Erases an agent whose store is closed. Returns whether there was one."""
 
-    def names(self) -> list[str]: ...
+    def page(
+        self, names: Collection[str], prefixes: Collection[str], after: str, limit: int
+    ) -> dict[str, int]:
+        """Returns the stored bytes of the next agents with such a name or prefix, in order."""
 
-    def stored_bytes(self, name: str) -> int: ...
+
+class AgentMovedError(RevisionMismatchError):
+    """Nothing was stored, and the copy in memory is stale."""
+
+    def __init__(self) -> None:
+        super().__init__("another daemon has taken the agent")
+
+
+class Standing(NamedTuple):
+    """Who has an agent, and how far it has come. The numbers are 0 if there is no such agent."""
+
+    is_ours: bool
+    id: int
+    epoch: int
+    revision: int
+
+
+@runtime_checkable
+class SharedStores(Stores, Protocol):
+    """`Stores` that other daemons use too. `open` takes an agent, and fences out its last owner."""
+
+    def reopen(self, name: str) -> Store | None:
+        """Like `open`, but raises `AgentMovedError` rather than take it from another."""
+
+    def visit(self, name: str) -> tuple[Store | None, Standing]:
+        """Opens an agent for reading only, and leaves it with its owner."""
+
+    def confirm(self, name: str, store: Store | None, digests: list[bytes]) -> None:
+        """Raises `AgentMovedError` unless what `open` returned is still true.
+
+        After it, the store's `reply` answers for these digests without blocking.
+        """
+
+    def surprises(self, revisions: Mapping[str, int | None]) -> dict[str, Standing]:
+        """Returns those agents that another daemon has, or that are not at the given revision.
+
+        `None` stands for any revision of an agent that exists.
+        """
 
 
 class AgentFiles:
@@ -56,7 +98,8 @@ class AgentFiles:
             self._label(name)
             return SqliteStore(self.path(name))  # SQLite syncs the folder.
 
-    def replace(self, name: str, memory: Agent) -> None:
+    def replace(self, name: str, memory: Agent, now: float) -> None:
+        succeed(memory, partial(self.open, name), now)
         draft = self.path(name, _DRAFT)
         with file_errors():
             try:
@@ -101,6 +144,13 @@ class AgentFiles:
                 elif suffix == "name" and (self._folder / f"{stem}.stg").exists():
                     names.append((self._folder / file).read_bytes().decode())
         return names
+
+    def page(
+        self, names: Collection[str], prefixes: Collection[str], after: str, limit: int
+    ) -> dict[str, int]:
+        starts = tuple(prefixes)
+        found = [it for it in self.names() if it > after and (it in names or it.startswith(starts))]
+        return {name: self.stored_bytes(name) for name in sorted(found)[:limit]}
 
     def stored_bytes(self, name: str) -> int:
         return sum(_size(self.path(name, suffix)) for suffix in (".stg", ".stg-wal"))

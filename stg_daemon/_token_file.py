@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import apsw
 
@@ -36,6 +36,16 @@ class TokenStore(Protocol):
         """Does nothing if the digest is known, so a revoked token never comes back."""
 
     def revoke(self, digest: bytes) -> None: ...
+
+
+@runtime_checkable
+class SharedTokenStore(TokenStore, Protocol):
+    """One that other daemons change too."""
+
+    def changes(self) -> list[tuple[StoredToken, bool]] | None:
+        """Returns the tokens changed since this or `valid` was last called, and whether each is
+        revoked. `None` means that it cannot tell.
+        """
 
 
 class TokenFile:

@@ -1,9 +1,12 @@
 """The valid tokens, held in memory so that a call needs no more than a hash and a look-up."""
 
+import copy
 import hashlib
 import logging
+import math
 import secrets
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import trio
@@ -12,15 +15,18 @@ from stg_api import (
     FailedPreconditionError,
     InvalidArgumentError,
     NotFoundError,
+    StgError,
     UnauthenticatedError,
     v1,
     wire,
 )
-from stg_daemon._token_file import StoredToken, TokenStore
+from stg_daemon._token_file import SharedTokenStore, StoredToken, TokenStore
 
 MAX_TOKENS = 100_000
 MAX_SCOPE_ENTRIES = 1_000
 MAX_LABEL_BYTES = 256
+TRUST_S = 1.0
+"""How long a daemon goes by what it last read of tokens that it shares with others."""
 _SECRET_BYTES = 32
 _ID_BYTES = 6
 
@@ -67,6 +73,10 @@ class Tokens:
         self._grants: dict[bytes, Grant] = {}
         self._from_file: set[bytes] = set()
         self._lock = trio.Lock()
+        self._shared = store if isinstance(store, SharedTokenStore) else None
+        self.is_shared = self._shared is not None
+        self._read_at = -math.inf  # When the last read that succeeded began.
+        self._failure: tuple[float, StgError] | None = None
 
     def authenticate(self, header: str | None) -> Grant:
         """Returns the grant of an `authorization` header."""
@@ -82,17 +92,48 @@ class Tokens:
     def valid(self) -> list[v1.Token]:
         return [grant.token for grant in self._grants.values()]
 
+    def is_sure_of(self, header: str | None) -> bool:
+        """Returns false if shared tokens need a `catch_up` before `authenticate` is right."""
+        if header is None:
+            return True
+        is_known = _digest(header.partition(" ")[2]) in self._grants
+        return is_known and trio.current_time() < self._read_at + TRUST_S
+
     async def refresh(self) -> None:
         """Takes over what the store holds now, and ends the streams of tokens that it lacks."""
         async with self._lock:
-            stored = {
-                each.digest: each for each in await trio.to_thread.run_sync(self._store.valid)
-            }
-            for digest in self._grants.keys() - stored.keys():
-                self._drop(digest)
-            for each in stored.values():
-                if each.digest not in self._grants:
-                    self._keep(each)
+            await self._read_all()
+
+    async def catch_up(self) -> None:
+        """Takes over what other daemons have changed until now. Many callers share one read."""
+        if self._shared is None:
+            return
+        asked_at = trio.current_time()
+        async with self._lock:
+            if self._failure is not None and self._failure[0] > asked_at:
+                raise copy.copy(self._failure[1])
+            if self._read_at <= asked_at:
+                try:
+                    await self._read_changes(self._shared)
+                except StgError as error:
+                    self._failure = trio.current_time(), error
+                    raise
+
+    async def follow(self) -> None:
+        """Keeps up with the other daemons until it is cancelled, and logs when it cannot."""
+        reachable = True
+        while True:
+            await trio.sleep(TRUST_S / 2)
+            try:
+                await self.catch_up()
+            except StgError as error:
+                if reachable:
+                    _log.error("the database cannot be used", extra={"error": error})
+                reachable = False
+            else:
+                if not reachable:
+                    _log.info("the database is back")
+                reachable = True
 
     async def create(self, wanted: v1.Token) -> v1.CreateTokenResponse:
         _check(wanted)
@@ -116,6 +157,13 @@ class Tokens:
                 await trio.to_thread.run_sync(self._store.revoke, digest)
             self._drop(digest)
 
+    async def revoke_everywhere(self, id: str) -> None:
+        """Returns once no daemon accepts the token any more."""
+        await self.catch_up()
+        await self.revoke(id)
+        if self._shared is not None:
+            await trio.sleep(TRUST_S)
+
     async def adopt_first(self, secret: str) -> None:
         """Makes a file's secret a token with every right, in place of the file's earlier one."""
         if _digest(secret) not in self._grants:
@@ -125,8 +173,34 @@ class Tokens:
             await self.refresh()
         if _digest(secret) not in self._grants:
             _log.warning("the token in first_token_file was revoked, and stays so")
-        for digest in self._from_file - {_digest(secret)}:
-            await self.revoke(self._grants[digest].token.id)
+            if self._shared is not None:  # Its successor is in the other daemons' files.
+                return
+        for id in [self._grants[it].token.id for it in self._from_file - {_digest(secret)}]:
+            with suppress(NotFoundError):  # Another daemon came first.
+                await self.revoke(id)
+
+    async def _read_all(self) -> None:
+        began = trio.current_time()
+        stored = {each.digest: each for each in await trio.to_thread.run_sync(self._store.valid)}
+        for digest in self._grants.keys() - stored.keys():
+            self._drop(digest)
+        for each in stored.values():
+            if each.digest not in self._grants:
+                self._keep(each)
+        self._read_at = began
+
+    async def _read_changes(self, store: SharedTokenStore) -> None:
+        began = trio.current_time()
+        changes = await trio.to_thread.run_sync(store.changes)
+        if changes is None:
+            return await self._read_all()
+        for each, revoked in changes:
+            if revoked and each.digest in self._grants:
+                self._drop(each.digest)
+            elif not revoked and each.digest not in self._grants:
+                self._keep(each)
+        self._read_at = began
+        return None
 
     def _stamped(self, wanted: v1.Token, secret: str, *, from_file: bool) -> StoredToken:
         token = v1.Token(

@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from stg_api import CursorExpiredError, InvalidArgumentError, v1
+from stg_api import CursorExpiredError, InvalidArgumentError, UnavailableError, v1
 from stg_daemon._activations import Selector
 from stg_daemon._agents import Agents
 from stg_daemon._changes import START, Place, Step, describe_page, entries_after
+from stg_daemon._feeds import POLL_S
 from stg_daemon._mailbox import Ticket
 from stg_engine import Agent
 
@@ -39,19 +40,25 @@ async def watch(
         return describe_page(agent, filter, place, agents.clock())
 
     async def fetch() -> list[Step]:
-        return await agents.ask(name, Ticket(describe, slow=True, missing_ok=True, background=True))
+        ticket = Ticket(describe, slow=True, missing_ok=True, background=True, watches=True)
+        return await agents.ask(name, ticket)
 
-    selector = Selector.of(request) if request.activations else None
-    with agents.feeds.subscribe(name, selector) as subscriber:
+    feeds, selector = agents.feeds, Selector.of(request) if request.activations else None
+    with feeds.subscribe(name, selector) as subscriber:
         feed, log = subscriber.feed, subscriber.activations
         passed = log.end if log else None
-        place = await agents.ask(name, Ticket(begin, slow=True, missing_ok=True))
+        is_back = agents.ownership is not None and agents.ownership.was_lost(name)
+        place = await agents.ask(name, Ticket(begin, slow=True, missing_ok=True, watches=is_back))
+        first = place
         bookmark_at = trio.current_time()
         responses = [_bookmark(place)]
         while True:
             if responses:
                 await send(responses)
                 bookmark_at = trio.current_time() + BOOKMARK_S
+            # It first gets some of what it lacks, or it might never catch up with a busy agent.
+            if subscriber.ending and (place != first or place == feed.head):
+                raise UnavailableError(f"{subscriber.ending}: resume from the last cursor")
             responses = []
             if not changes:
                 place = feed.head
@@ -62,10 +69,11 @@ async def watch(
             if log and passed and passed != log.end:
                 responses += [_bookmark(place) + event for event in log.since(passed)]
                 passed = log.end
-            if not responses and trio.current_time() >= bookmark_at:
+            now = trio.current_time()
+            if not (responses or subscriber.ending) and bookmark_at <= min(now, feeds.confirmed_at):
                 responses = [_bookmark(place)]
             if not responses and place == feed.head:
-                await subscriber.wake.wait(bookmark_at)
+                await subscriber.wake.wait(bookmark_at if now < bookmark_at else now + POLL_S)
             elif not responses:
                 await trio.lowlevel.checkpoint()
 

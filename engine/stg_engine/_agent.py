@@ -47,7 +47,7 @@ class Agent:
     def apply(self, method: Method, request: bytes, now: float, caller: Caller) -> Reply:
         """Runs one call. Its reply must be held back while `has_changes`."""
         try:
-            digest = _retry_digest(method, request) if method.writes else None
+            digest = retry_digest(method, request) if method.writes else None
             if digest is None:
                 return self.semantic.handle(method.handler, request, now, caller)
             reply: Reply | None = self._replies.get(digest)
@@ -141,7 +141,8 @@ class Agent:
             self.store.close()
 
 
-def _retry_digest(method: Method, request: bytes) -> bytes | None:
+def retry_digest(method: Method, request: bytes) -> bytes | None:
+    """Returns what a write's reply is stored under, if it has a `request_id`."""
     request_id = _native.request_id(request).encode()
     if len(request_id) > MAX_REQUEST_ID_BYTES:
         raise InvalidArgumentError(f"request_id is over {MAX_REQUEST_ID_BYTES} bytes")

@@ -15,7 +15,8 @@ RETRY_WINDOW_S = 86_400
 class Store(Protocol):
     """Opaque records by integer key, a change log, replies kept for retries, and vectors.
 
-    Methods raise `StorageError` or `DamagedStoreError`, and are called by one thread at a time.
+    Methods raise `StorageError` or `DamagedStoreError`, or `UnavailableError` if it is kept by a
+    server that cannot be reached. They are called by one thread at a time.
     """
 
     def load(self) -> Iterator[bytes]:
