@@ -32,7 +32,7 @@ test: build
 	$(BIN)/pytest $(ARGS)
 
 # The long forms of the tests of faults, which print their counts. `ARGS="-k kills"` picks some.
-torture: build
+torture: build clients
 	$(BIN)/pytest -m torture -s $(ARGS)
 
 # The tests with the oldest release that pyproject.toml allows of each dependency. The project is
@@ -115,7 +115,7 @@ generate-all: generate clients/node_modules
 # What the tests of tests/clients run. They skip until it is built.
 clients: clients/node_modules wasm
 	cd clients/typescript && npm run --silent build
-	cd clients/go && go build -o $(CURDIR)/target/clients/ ./examples/tour
+	cd clients/go && go build -o $(CURDIR)/target/clients/ ./examples/tour ./internal/flood
 
 wasm: clients/node_modules
 	cd clients/wasm && npm run --silent build

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,7 @@ from stg_api import (
     wire,
 )
 from stg_daemon import _faults
+from stg_daemon._costs import Cost
 from stg_daemon._embedding import Embedder
 from stg_daemon._feeds import Feeds
 from stg_daemon._mailbox import Mailbox, Outcome, Signal, Ticket
@@ -77,8 +79,12 @@ class Actor:
         """When a caller last came, on Trio's clock."""
         self.changed = Signal()
         """Set by what can change its schedule: a write, or a first or last subscriber."""
+        self.costs: dict[tuple[str, int], Cost] = defaultdict(Cost)
+        """By method, and by the power of two of the request's size."""
         self._around = surroundings
-        self._mailbox = Mailbox(surroundings.settings.mailbox_calls)
+        self._mailbox = Mailbox(
+            surroundings.settings.mailbox_calls, surroundings.settings.max_wait_s
+        )
         self._unloaded_work: list[tuple[Callable[[], None], Outcome[None]]] = []
         self._wake = Signal()
         self._lacks_vectors = Signal()
@@ -107,6 +113,7 @@ class Actor:
 
     def configure(self, settings: Settings) -> None:
         self._mailbox.max_calls = settings.mailbox_calls
+        self._mailbox.max_wait_s = settings.max_wait_s
         if self._stay_s != settings.unload_after_s:
             self._stay_s = settings.unload_after_s
             self.nudge()
@@ -269,12 +276,14 @@ class Actor:
             await self._commit(agent)
 
     def _attempt(self, agent: Agent, ticket: Ticket[Any]) -> None:
-        ticket.error = None
+        ticket.error, began = None, time.perf_counter()
         try:
             exists = agent.store is not None or self.name == wire.DEFAULT_AGENT
             if not (exists or ticket.writes or ticket.missing_ok):
                 raise AgentNotFoundError(f"there is no agent {self.name!r}: a write creates it")
             ticket.value = ticket.work(agent)
+            if ticket.cost is not None:
+                ticket.cost.observe(time.perf_counter() - began)
         except Exception as error:  # noqa: BLE001 (a bug fails one agent, not the daemon)
             ticket.error = _as_stg_error(error)
 

@@ -25,6 +25,7 @@ from stg_engine import ASKING
 T = TypeVar("T")
 
 LARGE_REQUEST_BYTES = 16 << 10  # About a millisecond of parsing and indexing.
+SLOW_CALL_S = 0.001  # On the loop, a flood of such calls would keep every other caller out.
 MAX_WAITING_AGENTS = 4_096
 
 
@@ -83,17 +84,20 @@ class Agents:
         self, method: Method, request: bytes, access: Access, deadline: float = math.inf
     ) -> Ticket[Any]:
         """Sends a call that the engine handles to its agent. The result is an engine `Reply`."""
+        actor = self._actor(access.agent)
+        cost = actor.costs[method.handler, len(request).bit_length()]
         ticket = Ticket(
             lambda agent: agent.apply(method, request, self.clock(), access.caller),
             writes=method.writes,
-            slow=method.slow or len(request) > LARGE_REQUEST_BYTES,
+            slow=method.slow or len(request) > LARGE_REQUEST_BYTES or cost.seconds > SLOW_CALL_S,
             asks=method.name in ASKING,
             missing_ok=access.missing_ok,
             call=(method, request),
             size_bytes=len(request),
             deadline=deadline,
+            cost=cost,
         )
-        self._actor(access.agent).post(ticket)
+        actor.post(ticket)
         return ticket
 
     async def ask(self, name: str, ticket: Ticket[T]) -> T:

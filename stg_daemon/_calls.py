@@ -53,6 +53,8 @@ class Call:
     """Returns the next request of a stream, or `None` at its end."""
     send: Callable[[list[bytes]], Awaitable[None]]
     """Streams encoded responses, and waits while the caller is not reading."""
+    hold: Callable[[int], None]
+    """Counts bytes that the call keeps in memory until it ends, or raises `OverloadedError`."""
 
 
 Handler: TypeAlias = Callable[[Call], Awaitable[Message | None]]

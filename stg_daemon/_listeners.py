@@ -23,12 +23,14 @@ from stg_daemon._settings import Settings, split_address
 from stg_daemon._tokens import Tokens
 
 _LAST_REPLIES_S = 1.0  # How long replies get to leave a server that stops.
+# When calls come faster than Python can even refuse them, gRPC cancels those past this number. It
+# takes a burst that fills a mailbox, and is read in about two seconds, before most deadlines pass.
+_UNREAD_CALLS = 5_000
 
 _OPTIONS = (
     ("grpc.max_receive_message_length", wire.MAX_REQUEST_BYTES),
-    # Past these, gRPC cancels calls of a burst before the mailboxes can take or refuse them.
-    ("grpc.server.max_pending_requests", 50_000),
-    ("grpc.server.max_pending_requests_hard_limit", 50_000),
+    ("grpc.server.max_pending_requests", _UNREAD_CALLS),
+    ("grpc.server.max_pending_requests_hard_limit", _UNREAD_CALLS),
     ("grpc.so_reuseport", 0),
 )
 

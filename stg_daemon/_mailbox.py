@@ -1,6 +1,7 @@
 """What is sent to an actor, and where it waits."""
 
 import math
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
@@ -8,11 +9,14 @@ from typing import Any, Generic, Protocol, TypeVar
 import trio
 
 from stg_api import DeadlineExceededError, Method, OverloadedError, StgError, wire
+from stg_daemon._costs import Cost
 from stg_engine import Agent
 
 T = TypeVar("T")
 
 MAILBOX_BYTES = 4 * wire.MAX_REQUEST_BYTES
+FEW_CALLS = 32  # So many may wait however slow they are, unless their deadline is too near.
+_SHORT_WAIT_S = 0.01
 
 
 class Event(Protocol):
@@ -72,6 +76,7 @@ class Ticket(Outcome[T]):
     size_bytes: int = 0
     deadline: float = math.inf
     """On Trio's clock."""
+    cost: Cost | None = None
 
     def is_wanted(self) -> bool:
         """Returns whether anyone still waits for it. If its deadline has passed, it fails now."""
@@ -81,13 +86,20 @@ class Ticket(Outcome[T]):
 
 
 class Mailbox:
-    """Tickets in order of arrival. When it is full, a newcomer is refused."""
+    """Tickets in order of arrival. When it is full, or the wait is long, a newcomer is refused.
 
-    def __init__(self, max_calls: int) -> None:
+    Without the second rule, each call of a long queue would start just before its deadline and
+    finish after it, and the agent would work all the time for nobody.
+    """
+
+    def __init__(self, max_calls: int, max_wait_s: float) -> None:
         self.max_calls = max_calls
+        self.max_wait_s = max_wait_s
         self._tickets: list[Ticket[Any]] = []
         self._calls = 0
         self._bytes = 0
+        self._costs: dict[Cost, int] = {}
+        self._turn_ends_at = 0.0
 
     def __len__(self) -> int:
         return len(self._tickets)
@@ -98,9 +110,24 @@ class Mailbox:
                 raise OverloadedError(f"{self.max_calls} calls already wait for this agent")
             if self._bytes + ticket.size_bytes > MAILBOX_BYTES:
                 raise OverloadedError(f"at most {MAILBOX_BYTES >> 20} MiB may wait for one agent")
+            if self._calls:
+                self._check_wait(ticket)
             self._calls += 1
             self._bytes += ticket.size_bytes
+            if ticket.cost is not None:
+                self._costs[ticket.cost] = self._costs.get(ticket.cost, 0) + 1
         self._tickets.append(ticket)
+
+    def _check_wait(self, ticket: Ticket[Any]) -> None:
+        wait_s = self._work_s() + max(0.0, self._turn_ends_at - time.perf_counter())
+        if wait_s > self.max_wait_s and self._calls >= FEW_CALLS:
+            raise OverloadedError(f"over {self.max_wait_s:g} s of work waits for this agent")
+        # Half, since a write is answered only with the others of its turn.
+        if wait_s > _SHORT_WAIT_S and wait_s > (ticket.deadline - trio.current_time()) / 2:
+            raise OverloadedError("more work waits for this agent than the call's deadline allows")
+
+    def _work_s(self) -> float:
+        return sum(cost.seconds * count for cost, count in self._costs.items())
 
     def put_back(self, tickets: list[Ticket[Any]]) -> None:
         self._tickets[:0] = tickets
@@ -113,7 +140,9 @@ class Mailbox:
 
     def take(self) -> list[Ticket[Any]]:
         tickets, self._tickets = self._tickets, []
+        self._turn_ends_at = time.perf_counter() + self._work_s()
         self._calls = self._bytes = 0
+        self._costs.clear()
         return tickets
 
 

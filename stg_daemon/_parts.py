@@ -19,6 +19,7 @@ async def write_in_parts(call: "Call") -> v1.WriteInPartsResponse:
             raise InvalidArgumentError("the stream ended before its last part")
         parts.append(request.part)
         size += len(parts[-1])
+        call.hold(len(parts[-1]))
         if size > wire.MAX_REQUEST_BYTES:
             raise InvalidArgumentError(f"a request has at most {wire.MAX_REQUEST_BYTES >> 20} MiB")
     whole = await trio.to_thread.run_sync(b"".join, parts)  # A large join releases the GIL.

@@ -50,6 +50,7 @@ async def _receive(call: "Call") -> bytes:
     while request is not None:
         parts.append(request.data)
         received += len(parts[-1])
+        call.hold(len(parts[-1]))
         importers.check_size(call.request.file, received, ended=False)
         request = await call.receive()
     importers.check_size(call.request.file, received, ended=True)

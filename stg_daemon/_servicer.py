@@ -25,8 +25,10 @@ from stg_api import (
 )
 from stg_daemon import _calls, _detached, _faults
 from stg_daemon._access import Access, authorize
+from stg_daemon._agents import LARGE_REQUEST_BYTES
 from stg_daemon._bridge import in_asyncio, in_trio
 from stg_daemon._mailbox import Signal
+from stg_daemon._room import Room
 from stg_daemon._tokens import OWNER, Grant
 
 _KINDS: dict[tuple[bool, bool], Callable[..., Any]] = {
@@ -47,6 +49,7 @@ class Servicer:
         self._nursery = nursery
         self._tasks: set[trio.CancelScope] = set()  # One for each call that runs as a Trio task.
         self._task_ended = Signal()
+        self._room = Room()
         self._measures = daemon.agents.measures
         self._last_call_at = time.monotonic()
 
@@ -124,8 +127,13 @@ class Servicer:
     ) -> bytes | None:
         remaining_s = context.time_remaining()
         deadline = math.inf if remaining_s is None else trio.current_time() + remaining_s
-        ticket = self._daemon.agents.submit(method, request, access, deadline)
-        reply = await ticket.result(asyncio.Event)
+        submit = self._daemon.agents.submit
+        if len(request) <= LARGE_REQUEST_BYTES:
+            reply = await submit(method, request, access, deadline).result(asyncio.Event)
+        else:
+            with self._room.held() as hold:
+                hold(len(request))
+                reply = await submit(method, request, access, deadline).result(asyncio.Event)
         if isinstance(reply, bytes):
             return reply
         if isinstance(reply, list):
@@ -146,8 +154,12 @@ class Servicer:
         first = await _read(method, context) if method.streams_requests else _parse(method, request)
         if first is None:
             raise InvalidArgumentError("the stream has no request")
-        call = _calls.Call(self._daemon, access, first, receive, send)
-        handle = partial(_calls.HANDLERS[method.request], call)
+
+        async def handle() -> Message | None:
+            with self._room.held() as hold:
+                call = _calls.Call(self._daemon, access, first, receive, send, hold)
+                return await _calls.HANDLERS[method.request](call)
+
         if method.request is v1.StopRequest:  # It waits for the drain, so the drain must not wait.
             response = await in_trio(self._nursery, handle)
         else:

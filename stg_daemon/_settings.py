@@ -99,6 +99,9 @@ class Settings(Section, frozen=True, kw_only=True):
         ),
     ] = 4_096
     mailbox_calls: Annotated[Count, about("Calls that may wait for one agent.")] = 4_096
+    max_wait_s: Annotated[
+        Seconds, about("A call is refused if its agent has more work waiting than this.")
+    ] = 5.0
     max_subscribers: Annotated[Count, about("Open watches, over all agents.")] = 10_000
     max_restore_mib: Annotated[Count, about("The largest backup that a restore takes.")] = 8_192
     stop_grace_s: Annotated[

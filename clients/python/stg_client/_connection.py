@@ -193,7 +193,11 @@ class Connection:
         status = wire.status_of(failure)
         if wire.ERROR_TRAILER in status.trailers:
             self._reached = True
-        elif status.code in ("UNAVAILABLE", "CANCELLED"):  # A stopping server cancels its queue.
+        elif status.code == "CANCELLED":
+            return UnavailableError(
+                f"the daemon at {self._place} dropped the call: it is stopping, or is overloaded"
+            )
+        elif status.code == "UNAVAILABLE":
             if self._target.credentials is not None:
                 advice = " by TLS; check the address, and that STG_CA_FILE signs its certificate"
             elif self._target.address.startswith("unix"):

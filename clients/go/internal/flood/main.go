@@ -1,5 +1,5 @@
-// Command flood makes calls at a fixed rate, whether or not earlier ones have been answered. It
-// reads an order from standard input, and prints how long the calls took, by their status.
+// Command flood loads a daemon for the tests of overload. It reads an order from standard input,
+// and prints how long the calls took, by their status.
 package main
 
 import (
@@ -22,8 +22,9 @@ type order struct {
 	Agent     string
 	Method    string
 	Requests  [][]byte // Encoded, and used in turn.
-	PerSecond float64
-	Seconds   float64
+	Calls     int
+	Callers   int     // So many callers each wait for their reply,
+	PerSecond float64 // or calls go out at this rate, whatever became of the earlier ones.
 	DeadlineS float64
 }
 
@@ -48,9 +49,17 @@ func main() {
 	var lock sync.Mutex
 	var calls sync.WaitGroup
 	begun := time.Now()
-	for number := range int(order.PerSecond * order.Seconds) {
-		time.Sleep(time.Until(begun.Add(duration(float64(number) / order.PerSecond))))
+	callers := make(chan struct{}, order.Callers)
+	for number := range order.Calls {
+		if order.Callers > 0 {
+			callers <- struct{}{}
+		} else {
+			time.Sleep(time.Until(begun.Add(duration(float64(number) / order.PerSecond))))
+		}
 		calls.Go(func() {
+			if order.Callers > 0 {
+				defer func() { <-callers }()
+			}
 			request := &emptypb.Empty{}
 			request.ProtoReflect().SetUnknown(order.Requests[number%len(order.Requests)])
 			ctx, cancel := context.WithTimeout(named, duration(order.DeadlineS))
@@ -64,5 +73,6 @@ func main() {
 		})
 	}
 	calls.Wait()
-	check(json.NewEncoder(os.Stdout).Encode(seconds))
+	outcome := map[string]any{"seconds": seconds, "elapsed_s": time.Since(begun).Seconds()}
+	check(json.NewEncoder(os.Stdout).Encode(outcome))
 }
