@@ -61,14 +61,12 @@ impl Core {
     /// The whole memory, as of the time last set.
     pub fn export(&self) -> Vec<u8> {
         let mut file = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
-        let mut after = -1;
-        loop {
-            let block = self.dump(after, BLOCK_RECORDS);
-            file.extend((block.records.len() as u64).to_le_bytes());
-            file.extend(block.records);
-            let Some(&(last, _)) = block.puts.last() else { break };
-            after = last;
+        for keys in self.keys().chunks(BLOCK_RECORDS) {
+            let block = self.encode(keys).records;
+            file.extend((block.len() as u64).to_le_bytes());
+            file.extend(block);
         }
+        file.extend(0u64.to_le_bytes());
         let checksum = crc32fast::hash(&file);
         file.extend(checksum.to_le_bytes());
         file
@@ -300,6 +298,9 @@ fn read(file: &[u8], revision: u64) -> Result<Core> {
                         stamp.batch = batch;
                     }
                     stamp.revision = revision;
+                }
+                Some(Value::ConceptPage(_) | Value::MemoryPage(_)) => {
+                    return Err(Error::damaged("it has a page of a store"));
                 }
                 _ => {}
             }

@@ -67,7 +67,7 @@ impl Numbers {
     }
 
     pub fn last(&self) -> Option<u64> {
-        self.len.checked_sub(1).map(|slot| self.number(slot))
+        self.runs.last().map(|&(first, number)| number + u64::from(self.len - 1 - first))
     }
 
     pub fn number(&self, slot: u32) -> u64 {
@@ -83,8 +83,12 @@ impl Numbers {
         u64::from(first).saturating_add(number - from).min(end.into()) as u32
     }
 
+    #[inline]
     pub fn slot(&self, number: u64) -> Option<u32> {
-        Some(self.first_from(number)).filter(|&at| at < self.len && self.number(at) == number)
+        let next = self.runs.partition_point(|run| run.1 <= number);
+        let (first, from) = self.runs[next.checked_sub(1)?];
+        let end = self.runs.get(next).map_or(self.len, |run| run.0);
+        (number - from < u64::from(end - first)).then(|| first + (number - from) as u32)
     }
 }
 

@@ -1,7 +1,6 @@
 //! What has changed since the host last took the changes.
 
 use crate::ids::{Id, Node};
-use crate::pool::Set;
 use crate::proto::store::v1::LogEntry;
 use crate::proto::v1::{Effect, Kind};
 use crate::records::{Key, Table};
@@ -11,8 +10,7 @@ use crate::state::Core;
 pub struct Journal {
     /// Records that must be stored before the next reply.
     pub keys: Vec<Key>,
-    /// Records that may be stored a little later.
-    pub behind: Set<Key>,
+    /// The header may be stored a little later, as traces are.
     pub meta_behind: bool,
     pub log: Vec<LogEntry>,
     /// Some text was erased, so the store must keep no old copy of its pages.
@@ -38,7 +36,7 @@ impl Core {
 
     /// Whether something is waiting to be written behind.
     pub fn has_traces(&self) -> bool {
-        !self.journal.behind.is_empty() || self.journal.meta_behind
+        self.traces.has_unstored() || self.journal.meta_behind
     }
 
     pub(crate) fn log(&mut self, id: Id, effect: Effect) {

@@ -46,6 +46,7 @@ mod state;
 pub mod stl;
 mod text;
 mod time;
+mod traces;
 mod values;
 
 pub use calls::request_id;

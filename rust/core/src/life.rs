@@ -6,7 +6,6 @@
 use crate::graph::flag;
 use crate::ids::Node;
 use crate::proto::store::v1::{Stamp, Trace};
-use crate::records::{Key, Table};
 use crate::state::Core;
 use crate::time::DAY_US;
 
@@ -72,12 +71,11 @@ impl Core {
     }
 
     pub(crate) fn trace(&self, node: Node) -> Trace {
-        self.traces.get(&node).copied().unwrap_or_else(|| untouched(self.graph.stamp(node)))
+        self.traces.get(node).copied().unwrap_or_else(|| untouched(self.graph.stamp(node)))
     }
 
     pub(crate) fn set_trace(&mut self, node: Node, trace: Trace) {
-        self.traces.insert(node, trace);
-        self.journal.behind.insert(Key::new(Table::Traces, self.graph.code(node)));
+        self.traces.set(node, trace);
     }
 
     fn decay(&self, from: i64, to: i64, stability: f32) -> f64 {
@@ -202,14 +200,14 @@ impl Core {
     /// The nodes whose activation was above a threshold at a moment, in no particular order.
     pub(crate) fn active_nodes(&self, threshold: f64, moment: Moment) -> Vec<(Node, f64)> {
         let graph = &self.graph;
-        let traced = self.traces.iter().map(|(&node, it)| (node, self.activation_at(it, moment)));
+        let traced = self.traces.iter().map(|(node, it)| (node, self.activation_at(it, moment)));
         let mut active: Vec<_> = traced.filter(|&(_, activation)| activation > threshold).collect();
         let mut add = |stamps: &crate::graph::Stamps, len, node: &dyn Fn(u32) -> Option<Node>| {
             for (slots, stamp) in stamps.newest_first(len) {
                 let activation = self.activation_at(&untouched(stamp), moment);
                 if activation > threshold {
                     let untraced =
-                        slots.filter_map(node).filter(|it| !self.traces.contains_key(it));
+                        slots.filter_map(node).filter(|&it| self.traces.get(it).is_none());
                     active.extend(untraced.map(|node| (node, activation)));
                 } else if threshold >= UNTOUCHED_FLOOR {
                     break;

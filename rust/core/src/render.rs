@@ -28,8 +28,11 @@ impl Core {
         let mut item = MemoryItem {
             id: graph.id(node).to_string(),
             kind: kind.into(),
-            text: self.text_from(slot, &content),
-            time: time::to_proto(row.time_us),
+            text: match kind {
+                Kind::Episode => std::mem::take(&mut content.text),
+                _ => self.text_from(slot, &content),
+            },
+            time: time::to_proto(graph.time_us(slot)),
             create_time: time::to_proto(graph.stamps.get(slot).time_us),
             confidence: graph.confidence(slot),
             salience: self.salience(slot, &trace),

@@ -1,14 +1,18 @@
 //! All that one agent holds, and its clock.
 
+use std::collections::BTreeSet;
+
 use crate::error::{Error, Result, quoted};
 use crate::graph::Graph;
 use crate::gravity::Gravity;
 use crate::ids::{Id, Node};
 use crate::journal::Journal;
 use crate::lessons::Lessons;
-use crate::pool::{Map, map_bytes};
-use crate::proto::store::v1::{Focus, Meta, Stamp, Trace};
+use crate::pool::Map;
+use crate::proto::store::v1::{Focus, Meta, Stamp};
+use crate::records::Key;
 use crate::settings::Settings;
+use crate::traces::Traces;
 use crate::{calls, time};
 
 /// What the caller may do within a call.
@@ -25,13 +29,15 @@ pub struct Core {
     pub(crate) meta: Meta,
     pub(crate) settings: Settings,
     pub(crate) graph: Graph,
-    pub(crate) traces: Map<Node, Trace>,
+    pub(crate) traces: Traces,
     pub(crate) lessons: Lessons,
     pub(crate) gravity: Gravity,
     /// By the hash of a thread.
     pub(crate) focus: Map<u64, Focus>,
     pub(crate) audit: calls::Audit,
     pub(crate) journal: Journal,
+    /// Where the stored pages of concepts and memories begin.
+    pub(crate) pages: BTreeSet<Key>,
     /// Set while someone subscribes to activations.
     pub(crate) live: Option<calls::Live>,
     /// The concepts of the last recall that learned, for `Select` by position.
@@ -46,12 +52,13 @@ impl Core {
             meta: Meta { incarnation: incarnation.to_owned(), ..Meta::default() },
             settings: Settings::default(),
             graph: Graph::default(),
-            traces: Map::default(),
+            traces: Traces::default(),
             lessons: Lessons::default(),
             gravity: Gravity::default(),
             focus: Map::default(),
             audit: calls::Audit::default(),
             journal: Journal::default(),
+            pages: BTreeSet::new(),
             live: None,
             last_concepts: Vec::new(),
         }
@@ -101,7 +108,7 @@ impl Core {
     pub fn resident_bytes(&self) -> usize {
         size_of::<Self>()
             + self.graph.resident_bytes()
-            + map_bytes(&self.traces)
+            + self.traces.resident_bytes()
             + self.lessons.resident_bytes()
             + self.audit.resident_bytes()
             + self.gravity.resident_bytes()

@@ -16,7 +16,7 @@ use crate::time::DAY_US;
 impl Core {
     pub fn dream(&mut self, request: DreamRequest) -> Result<DreamResponse> {
         let awake = self.traces.iter().filter(|(_, trace)| trace.awake);
-        let mut promoted: Vec<Node> = awake.map(|(&node, _)| node).collect();
+        let mut promoted: Vec<Node> = awake.map(|(node, _)| node).collect();
         promoted.sort_unstable();
         let horizon = self.horizon(self.settings.dormant_after_us);
         let pruned = self.newly_prunable(horizon, true);

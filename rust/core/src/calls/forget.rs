@@ -152,7 +152,7 @@ impl Core {
 
     /// Takes away a node's trace and links.
     fn detach(&mut self, node: Node) {
-        if self.traces.remove(&node).is_some() {
+        if self.traces.remove(node) {
             self.store(Table::Traces, self.graph.code(node));
         }
         let outgoing = self.graph.links.from(node).map(|(target, _)| (node, target));

@@ -47,7 +47,7 @@ impl Core {
             .traces
             .iter()
             .filter(|(_, it)| it.r#use != 0.0 && self.meta.lived - it.use_lived >= DAY_US);
-        for node in stale.map(|(&node, _)| node).collect::<Vec<Node>>() {
+        for node in stale.map(|(node, _)| node).collect::<Vec<Node>>() {
             self.set_trace(node, self.with_use(self.trace(node), 0.0, 0.0));
         }
         self.meta.reweighted_us = self.meta.clock_us;

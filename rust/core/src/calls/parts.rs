@@ -28,6 +28,16 @@ pub struct Body {
     pub guarded: bool,
 }
 
+impl Body {
+    pub fn checked_size(&self) -> Result<usize> {
+        checked_size(self.content.len() + self.details.len())
+    }
+}
+
+fn checked_size(size: usize) -> Result<usize> {
+    limits::at_most("the memory", size, limits::MEMORY_BYTES, "bytes").map(|()| size)
+}
+
 impl Parts {
     /// Lays a fact's modifiers over these parts. A null removes one.
     pub fn apply_modifiers(&mut self, modifiers: Fields) -> Result<()> {
@@ -66,8 +76,7 @@ impl Parts {
     }
 
     pub fn checked_size(&self) -> Result<usize> {
-        let size = self.content.encoded_len() + self.details.encoded_len();
-        limits::at_most("the memory", size, limits::MEMORY_BYTES, "bytes").map(|()| size)
+        checked_size(self.content.encoded_len() + self.details.encoded_len())
     }
 
     pub fn is_guarded(&self) -> bool {

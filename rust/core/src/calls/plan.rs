@@ -26,10 +26,28 @@ pub enum End {
 }
 
 pub enum Action<'a> {
-    Fact { source: Anchor<'a>, target: Anchor<'a>, body: Rc<Body> },
-    Text { kind: Kind, about: &'a [String], parts: Box<Parts> },
-    Concept { name: Anchor<'a>, aliases: &'a [String], parts: Box<Parts> },
-    Link { source: End, target: End, weight: f64 },
+    Fact {
+        source: Anchor<'a>,
+        target: Anchor<'a>,
+        body: Rc<Body>,
+    },
+    /// The body lacks what it is about. `repeats` is whether it can restate without a date.
+    Text {
+        kind: Kind,
+        about: &'a [String],
+        body: Body,
+        repeats: bool,
+    },
+    Concept {
+        name: Anchor<'a>,
+        aliases: &'a [String],
+        parts: Box<Parts>,
+    },
+    Link {
+        source: End,
+        target: End,
+        weight: f64,
+    },
 }
 
 pub struct Step<'a> {
@@ -86,7 +104,7 @@ fn sets_attributes(source: &Anchor, target: &Anchor, action: Option<&str>) -> bo
 
 impl<'a> Plan<'a> {
     pub fn new(core: &Core, items: &'a [WriteItem]) -> Result<Self> {
-        let mut plan = Self::default();
+        let mut plan = Self { steps: Vec::with_capacity(items.len()), ..Self::default() };
         for (index, item) in items.iter().enumerate() {
             let added = plan.add(core, items, index as u32, item).and_then(|()| {
                 limits::at_most("the write", plan.steps.len(), limits::WRITE_ITEMS, "items")?;
@@ -134,16 +152,16 @@ impl<'a> Plan<'a> {
                     parts.content.text.clone_from(&episode.text);
                     episode.speaker.trim().clone_into(&mut parts.content.speaker);
                     parts.content.thread.clone_from(&episode.thread);
-                    Action::Text {
-                        kind: Kind::Episode,
-                        about: &episode.about,
-                        parts: self.sized(parts)?,
-                    }
+                    // In a thread, "yes" may well be said twice.
+                    let (body, repeats) = (self.encoded(&parts)?, episode.thread.is_empty());
+                    Action::Text { kind: Kind::Episode, about: &episode.about, body, repeats }
                 }
                 Input::State(state) => {
                     parts.content.valence = limits::within("valence", state.valence, -1.0..=1.0)?;
                     parts.content.arousal = limits::within("arousal", state.arousal, 0.0..=1.0)?;
-                    Action::Text { kind: Kind::State, about: &[], parts: self.sized(parts)? }
+                    let body = self.encoded(&parts)?;
+                    // A mood may well come back.
+                    Action::Text { kind: Kind::State, about: &[], body, repeats: false }
                 }
                 Input::Concept(concept) => self.concept(core, concept, parts)?,
                 Input::Link(link) => Action::Link {
@@ -295,6 +313,12 @@ impl<'a> Plan<'a> {
         Ok(Action::Concept { name, aliases: &input.aliases, parts: self.sized(parts)? })
     }
 
+    fn encoded(&mut self, parts: &Parts) -> Result<Body> {
+        let body = parts.to_body();
+        self.bytes += body.checked_size()?;
+        Ok(body)
+    }
+
     fn sized(&mut self, parts: Parts) -> Result<Box<Parts>> {
         self.bytes += parts.checked_size()?;
         Ok(Box::new(parts))
@@ -308,8 +332,8 @@ pub fn alias_taken(alias: &str) -> Error {
 
 fn body(mut parts: Parts, modifiers: Fields) -> Result<Rc<Body>> {
     parts.apply_modifiers(modifiers)?;
-    parts.checked_size()?;
-    Ok(Rc::new(parts.to_body()))
+    let body = parts.to_body();
+    body.checked_size().map(|_| Rc::new(body))
 }
 
 fn shared_parts(core: &Core, item: &WriteItem) -> Result<Parts> {

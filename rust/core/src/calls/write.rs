@@ -1,7 +1,5 @@
 //! Write: stores what is new, and finds what is only said again.
 
-use std::borrow::Cow;
-
 use prost::Message;
 
 use super::parts::{Body, Parts};
@@ -10,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Draft, Meaning, flag};
 use crate::ids::{NONE, Node};
 use crate::pool::{Map, Set};
-use crate::proto::store::v1::{Definition, Details, Stamp};
+use crate::proto::store::v1::{Content, Definition, Details, Stamp};
 use crate::proto::v1::{Effect, Kind, WriteRequest, WriteResponse, WriteResult};
 use crate::records::Table;
 use crate::state::Core;
@@ -72,19 +70,19 @@ impl Core {
                 let target = self.concept_for(&target.namespace, &target.name, &mut namesakes);
                 self.state(&draft(Kind::Fact, source, target, body), body.refers, true)
             }
-            Action::Text { kind, about, parts } => {
-                let mut parts = Cow::Borrowed(&**parts);
-                for name in *about {
-                    let concept = self.concept_for("", name.trim(), &mut namesakes);
-                    add_new(
-                        &mut parts.to_mut().content.about,
-                        [self.graph.concepts.number(concept)],
-                    );
+            Action::Text { kind, about, body, repeats } => {
+                let mut draft = draft(*kind, NONE, NONE, body);
+                let with_subjects;
+                if !about.is_empty() {
+                    let mut content = Content::decode(draft.content).expect("it was just encoded");
+                    for name in *about {
+                        let concept = self.concept_for("", name.trim(), &mut namesakes);
+                        add_new(&mut content.about, [self.graph.concepts.number(concept)]);
+                    }
+                    with_subjects = content.encode_to_vec();
+                    draft.content = &with_subjects;
                 }
-                // In a thread, "yes" may well be said twice; and a mood may well come back.
-                let repeats = *kind == Kind::Episode && parts.content.thread.is_empty();
-                let body = parts.to_body();
-                self.state(&draft(*kind, NONE, NONE, &body), body.refers, repeats)
+                self.state(&draft, body.refers, *repeats)
             }
             Action::Concept { name, aliases, parts } => {
                 let known = self.graph.concepts.len();

@@ -145,7 +145,7 @@ impl Merge<'_> {
             Kind::Concept => (self.concepts[row.source as usize], NONE),
             _ => (NONE, NONE),
         };
-        let time_us = if self.converted { theirs.date(slot) } else { Some(row.time_us) };
+        let time_us = if self.converted { theirs.date(slot) } else { Some(theirs.time_us(slot)) };
         Draft { kind, source, target, time_us, content, details }
     }
 

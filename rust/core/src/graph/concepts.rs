@@ -27,6 +27,8 @@ pub struct Concepts {
     pub count: u32,
     rows: Vec<Row>,
     spellings: Arena,
+    /// Whether its terms are just those of its name's words.
+    is_plain: Vec<bool>,
     /// By name: its first concept.
     first: Vec<u32>,
     namespace_spellings: Interner,
@@ -134,6 +136,7 @@ impl Concepts {
         const ALIAS_BYTES: usize = 300;
         vec_bytes(&self.rows)
             + vec_bytes(&self.first)
+            + vec_bytes(&self.is_plain)
             + vec_bytes(&self.stamps.0)
             + self.spellings.resident_bytes()
             + map_bytes(&self.namespaces)
@@ -157,6 +160,8 @@ impl Graph {
         let concept = concepts.numbers.push(number);
         concepts.stamps.push(concept, stamp);
         concepts.spellings.push(name.as_bytes());
+        let plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-');
+        concepts.is_plain.push(name.bytes().all(plain));
         concepts.rows.push(Row { name: name_id, next: NONE });
         if concepts.first.len() <= name_id as usize {
             concepts.first.resize(name_id as usize + 1, NONE);
@@ -290,8 +295,7 @@ impl Graph {
 
     /// Appends the terms of a concept's name.
     pub(super) fn concept_terms(&mut self, concept: u32, terms: &mut Vec<u32>) {
-        let plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-');
-        if self.concepts.spellings.get(concept).iter().all(plain) {
+        if self.concepts.is_plain[concept as usize] {
             let words = self.names.words(self.concepts.name(concept));
             terms.extend(words.filter_map(|word| self.lexicon.term(word)));
         } else {

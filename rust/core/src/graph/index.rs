@@ -2,7 +2,7 @@
 
 use super::{Graph, Prose, flag};
 use crate::ids::NONE;
-use crate::pool::Lists;
+use crate::pool::{Lists, remove_from};
 use crate::proto::store::v1::Content;
 use crate::proto::v1::Kind;
 use crate::text::{Manner, Word, composed};
@@ -36,6 +36,19 @@ impl Posting {
     pub fn find(postings: &[u32], slot: u32) -> Option<Self> {
         let at = postings.partition_point(|&posting| Self(posting).slot() < slot);
         postings.get(at).map(|&posting| Self(posting)).filter(|posting| posting.slot() == slot)
+    }
+}
+
+/// Where a list in order of slot has the slots of some pairs. `shift` makes an entry its slot.
+fn places(list: &[u32], pairs: &[(u32, u32)], shift: u32) -> Vec<usize> {
+    let place = |&(_, slot): &(u32, u32)| list.binary_search_by_key(&slot, |it| it >> shift).ok();
+    pairs.iter().filter_map(place).collect()
+}
+
+/// Takes slots out of lists. The pairs of a list and a slot are in order.
+pub(super) fn sweep(lists: &mut Lists, pairs: &[(u32, u32)], shift: u32) {
+    for same in pairs.chunk_by(|one, other| one.0 == other.0) {
+        lists.remove(same[0].0, &places(lists.get(same[0].0), same, shift));
     }
 }
 
@@ -178,16 +191,18 @@ impl Graph {
 
     /// Takes out memories that are flagged as leaving, in one pass over each list.
     pub(super) fn unindex(&mut self, slots: &[u32]) {
-        let (mut terms, mut names, mut threads, mut speakers) = (vec![], vec![], vec![], vec![]);
+        // Each list that has one of them, with the slot.
+        let (mut terms, mut names, mut speakers) = (vec![], vec![], vec![]);
+        let mut threads = Vec::new();
         for &slot in slots {
-            terms.append(&mut self.terms_of(slot));
-            names.extend(self.holdings(slot).map(|holding| holding.name));
+            terms.extend(self.terms_of(slot).into_iter().map(|term| (term, slot)));
+            names.extend(self.holdings(slot).map(|holding| (holding.name, slot)));
             if let Some(prose) = self.prose(slot) {
-                threads.push(prose.thread);
-                speakers.push(prose.speaker);
+                threads.extend(self.thread_of(slot).map(|(_, at)| (prose.thread, at as u32)));
+                speakers.push((prose.speaker, slot));
                 self.threaded_count -= u32::from(prose.thread != NONE);
-                names.append(&mut self.leave_openers(slot));
-                self.held.retain(self.rows[slot as usize].target, |_| false);
+                names.extend(self.leave_openers(slot).into_iter().map(|name| (name, slot)));
+                self.held.clear(self.rows[slot as usize].target);
             }
             if self.has(slot, flag::SPOKEN) {
                 self.spoken.count -= 1;
@@ -196,24 +211,25 @@ impl Graph {
             self.term_count -= u64::from(self.hot[slot as usize].length);
             self.indexed_count -= u32::from(!self.has(slot, flag::BLANK));
         }
-        for ids in [&mut terms, &mut names, &mut threads, &mut speakers] {
-            ids.sort_unstable();
-            ids.dedup();
+        for pairs in [&mut terms, &mut names, &mut threads, &mut speakers] {
+            pairs.sort_unstable();
+            pairs.dedup();
         }
-        let stays = |slot: u32| self.hot[slot as usize].flags & flag::LEAVING == 0;
-        let sweep = |lists: &mut Lists, ids: &[u32], shift: u32| {
-            ids.iter().for_each(|&id| lists.retain(id, |entry| stays(entry >> shift)));
-        };
         sweep(&mut self.postings, &terms, Posting::SLOT_SHIFT);
         sweep(&mut self.names.about, &names, 0);
         sweep(&mut self.names.mentions, &names, 0);
         sweep(&mut self.names.opened, &names, 0);
-        sweep(&mut self.threads, &threads, 0);
-        for speaker in speakers {
-            if let Some(spoken) = self.speakers.get_mut(&speaker) {
-                spoken.retain(|&slot| stays(slot));
+        for same in threads.chunk_by(|one, other| one.0 == other.0) {
+            let places: Vec<usize> = same.iter().map(|it| it.1 as usize).collect();
+            self.threads.remove(same[0].0, &places);
+        }
+        for same in speakers.chunk_by(|one, other| one.0 == other.0) {
+            if let Some(spoken) = self.speakers.get_mut(&same[0].0) {
+                let places = places(spoken, same, 0);
+                remove_from(spoken, &places);
+                spoken.truncate(spoken.len() - places.len());
                 if spoken.is_empty() {
-                    self.speakers.remove(&speaker);
+                    self.speakers.remove(&same[0].0);
                 }
             }
         }

@@ -54,9 +54,13 @@ pub struct Row {
     /// A fact's target, or the index of an episode or a card among the prose.
     pub target: u32,
     pub(super) content: u32,
+}
+
+/// A content and details, by their numbers in the graph.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Wording {
+    content: u32,
     details: u32,
-    /// When it holds from.
-    pub time_us: i64,
 }
 
 /// What is often needed of a `Details`, decoded.
@@ -123,7 +127,7 @@ impl Graph {
     }
 
     pub fn time_us(&self, slot: u32) -> i64 {
-        self.rows[slot as usize].time_us
+        self.times_us.get(slot)
     }
 
     /// Sorts memories by the time that they hold from, then by the order of writing.
@@ -131,9 +135,13 @@ impl Graph {
         (self.time_us(slot), slot)
     }
 
+    pub fn wording(&self, slot: u32) -> Wording {
+        Wording { content: self.rows[slot as usize].content, details: self.detail_ids.get(slot) }
+    }
+
     pub fn encoded(&self, slot: u32) -> (&[u8], &[u8]) {
-        let row = &self.rows[slot as usize];
-        (self.contents.get(row.content), self.details.get(row.details))
+        let Wording { content, details } = self.wording(slot);
+        (self.contents.get(content), self.details.get(details))
     }
 
     pub fn content(&self, slot: u32) -> Content {
@@ -147,11 +155,12 @@ impl Graph {
     }
 
     pub fn details(&self, slot: u32) -> Details {
-        Details::decode(self.encoded(slot).1).expect("it was valid when added")
+        Details::decode(self.details.get(self.detail_ids.get(slot)))
+            .expect("it was valid when added")
     }
 
     fn traits(&self, slot: u32) -> Traits {
-        self.traits[self.rows[slot as usize].details as usize]
+        self.traits[self.detail_ids.get(slot) as usize]
     }
 
     pub fn confidence(&self, slot: u32) -> f64 {
@@ -186,35 +195,67 @@ impl Graph {
         hot.reserve(count);
     }
 
+    /// Both encodings must be valid.
+    pub fn intern(&mut self, content: &[u8], details: &[u8]) -> Wording {
+        Wording { content: self.contents.intern(content), details: self.intern_details(details) }
+    }
+
+    fn intern_details(&mut self, encoded: &[u8]) -> u32 {
+        let id = self.details.intern(encoded);
+        if id as usize == self.traits.len() {
+            let Details { confidence, salience, pinned, origin, supersedes, .. } =
+                Details::decode(encoded).expect("it is valid");
+            let refers = !origin.is_empty() || !supersedes.is_empty();
+            self.traits.push(Traits { confidence, salience, pinned, refers });
+        }
+        id
+    }
+
     pub fn add_memory(&mut self, number: u64, stamp: Stamp, draft: &Draft) -> u32 {
+        let &Draft { kind, source, target, time_us, content, details } = draft;
+        let wording = self.intern(content, details);
+        self.add_worded(number, stamp, kind, (source, target), time_us, wording)
+    }
+
+    pub fn add_worded(
+        &mut self,
+        number: u64,
+        stamp: Stamp,
+        kind: Kind,
+        (source, mut target): (u32, u32),
+        time_us: Option<i64>,
+        wording: Wording,
+    ) -> u32 {
         let slot = self.numbers.push(number);
         self.stamps.push(slot, stamp);
-        let mut target = draft.target;
-        if matches!(draft.kind, Kind::Episode | Kind::Concept) {
+        if matches!(kind, Kind::Episode | Kind::Concept) {
             target = self.prose.len() as u32;
             self.prose.push(Prose::default());
         }
-        if draft.kind == Kind::Concept {
-            self.concepts.cards.insert(draft.source, slot);
+        if kind == Kind::Concept {
+            self.concepts.cards.insert(source, slot);
         }
-        self.rows.push(Row { source: draft.source, target, content: 0, details: 0, time_us: 0 });
-        self.hot.push(Hot { length: 0, confidence: 0, flags: draft.kind as u16 });
-        self.counts[draft.kind as usize] += 1;
-        self.fill(slot, draft.time_us, draft.content, draft.details);
+        self.rows.push(Row { source, target, content: 0 });
+        self.hot.push(Hot { length: 0, confidence: 0, flags: kind as u16 });
+        self.counts[kind as usize] += 1;
+        self.fill(slot, time_us, wording);
         slot
     }
 
     /// Gives a memory another time, content and details.
     pub fn rewrite(&mut self, slot: u32, time_us: Option<i64>, content: &[u8], details: &[u8]) {
         self.leave(&[slot]);
-        self.fill(slot, time_us, content, details);
+        let wording = self.intern(content, details);
+        self.fill(slot, time_us, wording);
     }
 
     /// Changes what no index of text or time depends on.
     pub fn set_details(&mut self, slot: u32, details: &Details) {
         self.garbage_bytes += self.encoded(slot).1.len();
         self.leave_details(slot);
-        self.fill_details(slot, &details.encode_to_vec());
+        let id = self.intern_details(&details.encode_to_vec());
+        self.detail_ids.set(slot, id);
+        self.join_details(slot);
     }
 
     pub fn remove_memories(&mut self, slots: &[u32]) {
@@ -245,10 +286,10 @@ impl Graph {
         }
     }
 
-    fn fill(&mut self, slot: u32, time_us: Option<i64>, content: &[u8], details: &[u8]) {
-        let row = &mut self.rows[slot as usize];
-        row.content = self.contents.intern(content);
-        row.time_us = time_us.unwrap_or_else(|| self.stamps.get(slot).time_us);
+    fn fill(&mut self, slot: u32, time_us: Option<i64>, Wording { content, details }: Wording) {
+        self.rows[slot as usize].content = content;
+        self.detail_ids.fill(slot, details);
+        self.times_us.fill(slot, time_us.unwrap_or_else(|| self.stamps.get(slot).time_us));
         self.set(slot, flag::DATED, time_us.is_some());
         if let Some(time_us) = time_us {
             self.dated.insert((time_us, slot));
@@ -257,18 +298,10 @@ impl Graph {
             self.join_twins(slot);
         }
         self.index(slot);
-        self.fill_details(slot, details);
+        self.join_details(slot);
     }
 
-    fn fill_details(&mut self, slot: u32, encoded: &[u8]) {
-        let id = self.details.intern(encoded);
-        self.rows[slot as usize].details = id;
-        if id as usize == self.traits.len() {
-            let Details { confidence, salience, pinned, origin, supersedes, .. } =
-                self.details(slot);
-            let refers = !origin.is_empty() || !supersedes.is_empty();
-            self.traits.push(Traits { confidence, salience, pinned, refers });
-        }
+    fn join_details(&mut self, slot: u32) {
         let traits = self.traits(slot);
         let confidence = self.confidence(slot) * f64::from(u16::MAX);
         self.hot[slot as usize].confidence = confidence.round() as u16;
@@ -311,11 +344,11 @@ impl Graph {
     }
 
     fn join_twins(&mut self, slot: u32) {
-        let Self { statements, twins, rows, hot, hasher, .. } = self;
+        let Self { statements, twins, rows, hot, hasher, times_us, .. } = self;
         let own = identity_at(rows, hot, slot);
         let hash = hasher.hash_one(own);
         if let Some(&other) = statements.find(hash, |&it| identity_at(rows, hot, it) == own) {
-            let order = |slot: u32| (rows[slot as usize].time_us, slot);
+            let order = |slot: u32| (times_us.get(slot), slot);
             let all = twins.entry(own).or_insert_with(|| vec![other]);
             all.insert(all.partition_point(|&it| order(it) < order(slot)), slot);
         } else {

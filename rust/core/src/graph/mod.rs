@@ -18,11 +18,11 @@ use hashbrown::HashTable;
 pub use self::concepts::{Concepts, Meaning, SKILL_NAMESPACE};
 pub use self::index::Posting;
 pub use self::links::Links;
-pub use self::memories::{Draft, Hot, Row, flag};
+pub use self::memories::{Draft, Hot, Row, Wording, flag};
 pub use self::names::{Holding, Names};
 pub use self::shapes::{DATE_FIELDS, DEFAULT_CONFIDENCE, RELATION_FIELDS, has_guarded_field, lead};
 use crate::ids::{Id, NONE, Node, Numbers};
-use crate::pool::{Interner, Lists, Map, Set, map_bytes, vec_bytes};
+use crate::pool::{Column, Interner, Lists, Map, Set, map_bytes, vec_bytes};
 use crate::proto::store::v1::Stamp;
 use crate::proto::v1::Kind;
 use crate::text::{Lexicon, Manner, Word};
@@ -93,6 +93,9 @@ pub struct Graph {
     pub stamps: Stamps,
     pub rows: Vec<Row>,
     pub hot: Vec<Hot>,
+    /// When it holds from, and its entry of `details`.
+    times_us: Column<i64>,
+    detail_ids: Column<u32>,
     /// Encoded `Content` and `Details`, each kept once.
     contents: Interner,
     details: Interner,
@@ -140,6 +143,12 @@ impl Graph {
     pub fn settle(&mut self) -> marks::Remarked {
         self.settle_mentions();
         self.settle_marks()
+    }
+
+    /// Gives up the room that bulk work left in the lists.
+    pub fn pack(&mut self) {
+        let Names { about, mentions, .. } = &mut self.names;
+        [&mut self.postings, &mut self.held, about, mentions].into_iter().for_each(Lists::pack);
     }
 
     pub fn memory_count(&self) -> u32 {
@@ -221,6 +230,8 @@ impl Graph {
             + vec_bytes(&self.stamps.0)
             + vec_bytes(&self.rows)
             + vec_bytes(&self.hot)
+            + self.times_us.resident_bytes()
+            + self.detail_ids.resident_bytes()
             + vec_bytes(&self.traits)
             + vec_bytes(&self.prose)
             + 2 * map_bytes(&self.shapes)

@@ -206,6 +206,15 @@ impl Graph {
     }
 
     pub(super) fn join_names(&mut self, slot: u32) {
+        if self.kind(slot) == Kind::Fact {
+            let row = self.rows[slot as usize];
+            let [source, target] = [row.source, row.target].map(|it| self.concepts.name(it));
+            self.names.about.insert_sorted(source, slot);
+            if target != source {
+                self.names.mentions.insert_sorted(target, slot);
+            }
+            return;
+        }
         let (mut about, mut mentions) =
             (take(&mut self.names.about), take(&mut self.names.mentions));
         // Those that it is about come first.
@@ -226,7 +235,7 @@ impl Graph {
     /// Works out the names that an episode or a card holds, from its words.
     pub(super) fn read_names(&mut self, slot: u32, content: &Content, words: &[Word]) {
         let list = self.rows[slot as usize].target;
-        self.held.retain(list, |_| false);
+        self.held.clear(list);
         if self.has(slot, flag::BLANK) {
             return;
         }
@@ -315,7 +324,7 @@ impl Graph {
     /// Returns the names whose lists still have the memory.
     pub(super) fn leave_openers(&mut self, slot: u32) -> Vec<u32> {
         let names = self.openers(slot).to_vec();
-        self.names.openers.retain(self.rows[slot as usize].target, |_| false);
+        self.names.openers.clear(self.rows[slot as usize].target);
         names
     }
 
@@ -376,9 +385,7 @@ impl Graph {
             dropped.extend(gone.map(|name| (name, slot)));
         }
         dropped.sort_unstable();
-        for same in dropped.chunk_by(|one, other| one.0 == other.0) {
-            let name = same[0].0;
-            self.names.mentions.retain(name, |slot| same.binary_search(&(name, slot)).is_err());
-        }
+        dropped.dedup();
+        super::index::sweep(&mut self.names.mentions, &dropped, 0);
     }
 }

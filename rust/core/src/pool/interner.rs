@@ -19,6 +19,7 @@ impl Arena {
         self.ends.len() as u32 - 1
     }
 
+    #[inline]
     pub fn get(&self, id: u32) -> &[u8] {
         let start = id.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
         &self.bytes[start as usize..self.ends[id as usize] as usize]
@@ -52,6 +53,14 @@ impl Interner {
         let hash = hasher.hash_one(bytes);
         if let Some(&id) = table.find(hash, |&id| arena.get(id) == bytes) {
             return id;
+        }
+        if table.len() == table.capacity() {
+            // Left to itself, the table would read the strings in no useful order.
+            *table = HashTable::with_capacity(2 * table.len());
+            for id in 0..arena.ends.len() as u32 {
+                let hash = |&id: &u32| hasher.hash_one(arena.get(id));
+                table.insert_unique(hash(&id), id, hash);
+            }
         }
         let id = arena.push(bytes);
         table.insert_unique(hash, id, |&id| hasher.hash_one(arena.get(id)));

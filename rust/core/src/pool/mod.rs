@@ -1,10 +1,12 @@
 //! Containers that keep many small things in a few large allocations.
 
+mod column;
 mod interner;
 mod lists;
 
+pub use column::Column;
 pub use interner::{Arena, Interner};
-pub use lists::Lists;
+pub use lists::{Lists, remove_from};
 
 pub type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 pub type Set<K> = std::collections::HashSet<K, foldhash::fast::RandomState>;

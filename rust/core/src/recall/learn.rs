@@ -38,7 +38,7 @@ impl Use {
 impl Core {
     /// Reads some nodes' traces in one tight loop, so that the cache misses overlap.
     pub(super) fn preload_traces(&self, nodes: impl Iterator<Item = Node>) {
-        let traces = nodes.filter_map(|node| self.traces.get(&node));
+        let traces = nodes.filter_map(|node| self.traces.get(node));
         std::hint::black_box(traces.map(|it| it.used_lived ^ i64::from(it.wash_count)).max());
     }
 

@@ -38,7 +38,10 @@ impl Lexicon {
             self.terms.resize(id as usize + 1, UNSEEN);
         }
         if self.terms[id as usize] == UNSEEN {
-            let term = (!is_stop_word(word)).then(|| self.strings.intern(stem(word).as_bytes()));
+            let term = (!is_stop_word(word)).then(|| match stem(word) {
+                same if same == word => id,
+                other => self.strings.intern(other.as_bytes()),
+            });
             self.terms[id as usize] = term.unwrap_or(NONE);
         }
         id
@@ -118,7 +121,9 @@ pub fn joined_terms<'a>(
 pub fn stem(word: &str) -> Cow<'_, str> {
     // The stemmer is quadratic on some long strings, none of which is an English word.
     const LONGEST_STEMMED_BYTES: usize = 48;
-    if word.len() > LONGEST_STEMMED_BYTES || !word.is_ascii() {
+    // The last letters of all the endings that it knows.
+    let may_change = word.ends_with(['c', 'd', 'e', 'g', 'i', 'l', 'm', 'n', 'r', 's', 't', 'y']);
+    if !may_change || word.len() > LONGEST_STEMMED_BYTES || !word.is_ascii() {
         return word.into();
     }
     Stemmer::create(Algorithm::English).stem(word)
