@@ -1,8 +1,7 @@
 """The calls of the API, read from the service descriptors."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
@@ -13,8 +12,7 @@ from stg_api.v1 import admin_pb2, memory_pb2, options_pb2, skill_pb2
 _FILES = (memory_pb2.DESCRIPTOR, admin_pb2.DESCRIPTOR, skill_pb2.DESCRIPTOR)
 
 
-@dataclass(frozen=True, slots=True)
-class Method:
+class Method(NamedTuple):
     """One call, with its `stg.v1.call` option."""
 
     service: str

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from typing import Any, TypeAlias, TypeVar
 
-from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -78,6 +77,8 @@ def struct(values: Mapping[str, Any] | None) -> Struct | None:
 
 def plain(values: Struct) -> dict[str, Any]:
     """Returns modifiers, metadata or attributes as a dict, with whole numbers as `int`."""
+    from google.protobuf.json_format import MessageToDict  # Here, so that a command starts sooner.
+
     return {
         key: int(value)
         if isinstance(value, float) and value.is_integer() and abs(value) <= _EXACT_INTEGER_LIMIT

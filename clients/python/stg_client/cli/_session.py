@@ -1,10 +1,12 @@
 """The flags that every command takes, and the connection that they choose."""
 
 import os
+from socket import AF_UNIX, socket
 from typing import Any
 
 import click
 
+from stg_api import wire
 from stg_client import Client, RemoteMemory
 
 # Long enough for the largest write, and still an end for a script whose daemon hangs.
@@ -54,15 +56,27 @@ def agent_name() -> str:
     return given().get("agent") or os.environ.get("STG_AGENT") or "default"
 
 
+def ensure_daemon(client: Client) -> None:
+    """Starts the daemon of the client's home, if it has a home and none listens there."""
+    if client.home is None:
+        return
+    # A health check would open a second channel, which costs more than most calls.
+    with wire.short_path(wire.socket_path(client.home)) as path, socket(AF_UNIX) as probe:
+        probe.setblocking(False)
+        if probe.connect_ex(os.fspath(path)) == 0:
+            return
+    from stg_client.cli._start import start_daemon
+
+    start_daemon(client)
+
+
 def client(*, start: bool = True) -> Client:
     """Returns the command's client. If no address is given, a local daemon is started first."""
     root = click.get_current_context().find_root()
     if _CLIENT not in root.meta:
         root.meta[_CLIENT] = root.with_resource(Client(address(), timeout=CALL_TIMEOUT_S))
-        if start and address() is None and not root.meta[_CLIENT].is_serving():
-            from stg_client.cli._start import start_daemon
-
-            start_daemon(root.meta[_CLIENT])
+        if start:
+            ensure_daemon(root.meta[_CLIENT])
     connected: Client = root.meta[_CLIENT]
     return connected
 

@@ -14,7 +14,7 @@ from stg_api import PermissionDeniedError, StgError, StlError
 from stg_client import Client
 from stg_client._extras import distribution
 from stg_client.cli._failure import Failure
-from stg_client.cli._start import start_daemon
+from stg_client.cli._session import ensure_daemon
 from stg_client.mcp._memories import Memories
 from stg_client.mcp._replies import REPLY_CHARS, shortened
 from stg_client.mcp._skills import SkillTools
@@ -45,8 +45,7 @@ def _tool(client: Client, function: Callable[..., str], annotations: ToolAnnotat
     def run(**arguments: Any) -> str:
         try:
             # A host keeps us for days, and a daemon that a command started leaves when idle.
-            if client.home is not None and not client.is_serving():
-                start_daemon(client)
+            ensure_daemon(client)
             return shortened(function(**arguments), REPLY_CHARS)
         except (StgError, Failure, OSError) as error:
             raise ToolError(f"{error}\n{_NEXT_STEPS.get(type(error), '')}".rstrip()) from error
