@@ -27,6 +27,7 @@ Timed: TypeAlias = tuple[float, object]
 
 _CAP_SHARE = 0.15  # Of a run's cap. There are a thousand figures.
 _P99_CAP_SHARE = 0.5  # A feature gets this much if that is enough for a p99.
+_MIN_SAMPLES = 3  # So that a slow first call is not the p50.
 _MCP_VERSION = "2025-06-18"
 
 
@@ -81,9 +82,9 @@ class Door(ABC):
             seconds.append(self._sample(feature, case))
             spent = (time.perf_counter() - start) / self._run.cap_s
             pace = spent * MIN_SAMPLES_FOR_P99 / len(seconds)
-            if spent > _CAP_SHARE and (
-                len(seconds) >= MIN_SAMPLES_FOR_P99 or pace > _P99_CAP_SHARE
-            ):
+            enough = len(seconds) >= (1 if feature.whole else _MIN_SAMPLES)
+            near_p99 = len(seconds) < MIN_SAMPLES_FOR_P99 and pace <= _P99_CAP_SHARE
+            if spent > _CAP_SHARE and enough and not near_p99:
                 break
         return latency(seconds)
 
@@ -100,6 +101,7 @@ class Library(Door):
         self._resources.callback(shutil.rmtree, self._folder)
         shutil.copy(self._store.file, self._folder / self._agent)
         self._engines: dict[str, STGEngine] = {}
+        self._memory()
 
     def _memory(self) -> STGEngine:
         if self._agent not in self._engines:
