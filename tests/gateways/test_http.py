@@ -1,5 +1,6 @@
 """`stg-server`, as a process in front of a real daemon."""
 
+import asyncio
 import json
 import re
 import shutil
@@ -15,6 +16,8 @@ import requests
 
 from command_line import FROM_NEWTON, NEWTON, run
 from stg_api import InvalidArgumentError, v1
+from stg_client import AsyncClient
+from stg_client.http._batching import Batcher
 
 SERVER = str(Path(sys.executable).with_name("stg-server"))
 TOKEN = "0123456789abcdef0123"
@@ -136,6 +139,50 @@ def test_propagate_ranks_as_recall_does_and_counts_what_it_cuts(server):
     assert [node["outgoing"] for node in cut["nodes"]] == [[], []]
     nothing = server.propagate("zzyzx")
     assert (nothing["nodes"], nothing["seed_count"], nothing["activated_count"]) == ([], 0, 0)
+
+
+@pytest.mark.parametrize("limit", [1, 10])
+def test_a_ranked_node_has_the_edges_that_its_own_page_shows(server, limit):
+    nodes = server.propagate("Mira Newton Apple Elden Ring", edge_limit_per_node=limit)["nodes"]
+    assert {"Mira", "Apple", "Newton"} <= {node["name"] for node in nodes}
+    for node in nodes:
+        name = ":".join(filter(None, [node["namespace"], node["name"]]))
+        own = server.get(f"/v1/node/{name}", edge_limit=limit).json()["node"]
+        assert (node["outgoing"], node["metadata_count"]) == (
+            own["outgoing"],
+            own["metadata_count"],
+        )
+
+
+def test_a_body_that_skips_the_shortcut_gets_the_same_answer(server):
+    other = {"content-type": "application/json; charset=utf-8"}
+    answer = server.post(data=b'{"query": "Mira"}', headers=other).json()
+    assert answer["nodes"] == server.propagate("Mira")["nodes"] != []
+
+
+def test_recalls_that_share_a_call_keep_their_own_answers_and_errors(common_daemon, memory):
+    names = ["Newton", "Mira", "Tree"] * 12
+    requests = [v1.RecallRequest(question=name, learn=False) for name in names]
+    requests[4].outline_limit = 101
+
+    async def ask():
+        async with AsyncClient(home=common_daemon.home) as client:
+            batcher = Batcher(client.agent(memory.name))
+            return await asyncio.gather(*map(batcher.recall, requests), return_exceptions=True)
+
+    answers = asyncio.run(ask())
+    assert "outline_limit" in str(answers.pop(4))
+    del names[4]
+    assert [each.concepts[0].name for each in answers] == names
+
+
+def test_an_outline_has_limits(memory):
+    wide = v1.RecallRequest(question="Mira", concept_limit=200, outline_limit=100)
+    with pytest.raises(InvalidArgumentError, match="results"):
+        memory.call(v1.BatchRecallRequest(requests=[wide] * 5), v1.BatchRecallResponse)
+    wide.concept_limit = 201
+    with pytest.raises(InvalidArgumentError, match="outline"):
+        memory.call(wide, v1.RecallResponse)
 
 
 def test_sentences_come_on_request(server):

@@ -263,7 +263,10 @@ type RecallRequest struct {
 	// Evidence from outside, such as a vector search. Each spreads like a word of the question.
 	Cues []*ExternalCue `protobuf:"bytes,13,rep,name=cues,proto3" json:"cues,omitempty"`
 	// Add the agent's `rerank_model` as one more cue.
-	Rerank        bool `protobuf:"varint,14,opt,name=rerank,proto3" json:"rerank,omitempty"`
+	Rerank bool `protobuf:"varint,14,opt,name=rerank,proto3" json:"rerank,omitempty"`
+	// Also return an `outline`, with up to this many facts for each concept. At most 100, and then
+	// `concept_limit` is at most 200.
+	OutlineLimit  *uint32 `protobuf:"varint,20,opt,name=outline_limit,json=outlineLimit,proto3,oneof" json:"outline_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -396,6 +399,13 @@ func (x *RecallRequest) GetRerank() bool {
 	return false
 }
 
+func (x *RecallRequest) GetOutlineLimit() uint32 {
+	if x != nil && x.OutlineLimit != nil {
+		return *x.OutlineLimit
+	}
+	return 0
+}
+
 type ExternalCue struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Shown in explanations.
@@ -484,7 +494,9 @@ type RecallResponse struct {
 	// How many memories were reached in all.
 	ActivatedCount uint32 `protobuf:"varint,7,opt,name=activated_count,json=activatedCount,proto3" json:"activated_count,omitempty"`
 	// How many concepts were ranked, before `concept_limit`. 0 if that is 0.
-	ConceptCount  uint32 `protobuf:"varint,20,opt,name=concept_count,json=conceptCount,proto3" json:"concept_count,omitempty"`
+	ConceptCount uint32 `protobuf:"varint,20,opt,name=concept_count,json=conceptCount,proto3" json:"concept_count,omitempty"`
+	// If `outline_limit` was set.
+	Outline       *Outline `protobuf:"bytes,21,opt,name=outline,proto3" json:"outline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -575,6 +587,97 @@ func (x *RecallResponse) GetConceptCount() uint32 {
 	return 0
 }
 
+func (x *RecallResponse) GetOutline() *Outline {
+	if x != nil {
+		return x.Outline
+	}
+	return nil
+}
+
+// The newest facts that start at each ranked concept, oldest first, whatever the filter. They come
+// in columns, which cost a client far less to read than a message for each.
+type Outline struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each concept, how many attributes it has.
+	AttributeCounts []uint32 `protobuf:"varint,1,rep,packed,name=attribute_counts,json=attributeCounts,proto3" json:"attribute_counts,omitempty"`
+	// For each concept, how many of the following facts are its own.
+	FactCounts []uint32 `protobuf:"varint,2,rep,packed,name=fact_counts,json=factCounts,proto3" json:"fact_counts,omitempty"`
+	// For each fact, its target's name.
+	Targets []string `protobuf:"bytes,3,rep,name=targets,proto3" json:"targets,omitempty"`
+	// For each fact, its place in `labels`.
+	FactLabels []uint32 `protobuf:"varint,4,rep,packed,name=fact_labels,json=factLabels,proto3" json:"fact_labels,omitempty"`
+	// What facts have in common. Only `confidence`, `modifiers`, `sources`, `superseded_by` and the
+	// `target`'s namespace are set.
+	Labels        []*MemoryItem `protobuf:"bytes,5,rep,name=labels,proto3" json:"labels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Outline) Reset() {
+	*x = Outline{}
+	mi := &file_stg_v1_recall_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Outline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Outline) ProtoMessage() {}
+
+func (x *Outline) ProtoReflect() protoreflect.Message {
+	mi := &file_stg_v1_recall_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Outline.ProtoReflect.Descriptor instead.
+func (*Outline) Descriptor() ([]byte, []int) {
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Outline) GetAttributeCounts() []uint32 {
+	if x != nil {
+		return x.AttributeCounts
+	}
+	return nil
+}
+
+func (x *Outline) GetFactCounts() []uint32 {
+	if x != nil {
+		return x.FactCounts
+	}
+	return nil
+}
+
+func (x *Outline) GetTargets() []string {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
+func (x *Outline) GetFactLabels() []uint32 {
+	if x != nil {
+		return x.FactLabels
+	}
+	return nil
+}
+
+func (x *Outline) GetLabels() []*MemoryItem {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
 type BatchRecallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Up to 1,000, answered in order.
@@ -585,7 +688,7 @@ type BatchRecallRequest struct {
 
 func (x *BatchRecallRequest) Reset() {
 	*x = BatchRecallRequest{}
-	mi := &file_stg_v1_recall_proto_msgTypes[3]
+	mi := &file_stg_v1_recall_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -597,7 +700,7 @@ func (x *BatchRecallRequest) String() string {
 func (*BatchRecallRequest) ProtoMessage() {}
 
 func (x *BatchRecallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[3]
+	mi := &file_stg_v1_recall_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -610,7 +713,7 @@ func (x *BatchRecallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRecallRequest.ProtoReflect.Descriptor instead.
 func (*BatchRecallRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{3}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *BatchRecallRequest) GetRequests() []*RecallRequest {
@@ -629,7 +732,7 @@ type BatchRecallResponse struct {
 
 func (x *BatchRecallResponse) Reset() {
 	*x = BatchRecallResponse{}
-	mi := &file_stg_v1_recall_proto_msgTypes[4]
+	mi := &file_stg_v1_recall_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -641,7 +744,7 @@ func (x *BatchRecallResponse) String() string {
 func (*BatchRecallResponse) ProtoMessage() {}
 
 func (x *BatchRecallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[4]
+	mi := &file_stg_v1_recall_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -654,7 +757,7 @@ func (x *BatchRecallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRecallResponse.ProtoReflect.Descriptor instead.
 func (*BatchRecallResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{4}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *BatchRecallResponse) GetResponses() []*RecallResponse {
@@ -673,7 +776,7 @@ type PropagateRequest struct {
 
 func (x *PropagateRequest) Reset() {
 	*x = PropagateRequest{}
-	mi := &file_stg_v1_recall_proto_msgTypes[5]
+	mi := &file_stg_v1_recall_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +788,7 @@ func (x *PropagateRequest) String() string {
 func (*PropagateRequest) ProtoMessage() {}
 
 func (x *PropagateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[5]
+	mi := &file_stg_v1_recall_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +801,7 @@ func (x *PropagateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PropagateRequest.ProtoReflect.Descriptor instead.
 func (*PropagateRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{5}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PropagateRequest) GetRecall() *RecallRequest {
@@ -722,7 +825,7 @@ type PropagateResponse struct {
 
 func (x *PropagateResponse) Reset() {
 	*x = PropagateResponse{}
-	mi := &file_stg_v1_recall_proto_msgTypes[6]
+	mi := &file_stg_v1_recall_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -734,7 +837,7 @@ func (x *PropagateResponse) String() string {
 func (*PropagateResponse) ProtoMessage() {}
 
 func (x *PropagateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[6]
+	mi := &file_stg_v1_recall_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -747,7 +850,7 @@ func (x *PropagateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PropagateResponse.ProtoReflect.Descriptor instead.
 func (*PropagateResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{6}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PropagateResponse) GetEvent() isPropagateResponse_Event {
@@ -823,7 +926,7 @@ type Wave struct {
 
 func (x *Wave) Reset() {
 	*x = Wave{}
-	mi := &file_stg_v1_recall_proto_msgTypes[7]
+	mi := &file_stg_v1_recall_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -835,7 +938,7 @@ func (x *Wave) String() string {
 func (*Wave) ProtoMessage() {}
 
 func (x *Wave) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[7]
+	mi := &file_stg_v1_recall_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -848,7 +951,7 @@ func (x *Wave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Wave.ProtoReflect.Descriptor instead.
 func (*Wave) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{7}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Wave) GetRound() uint32 {
@@ -892,7 +995,7 @@ type Arrival struct {
 
 func (x *Arrival) Reset() {
 	*x = Arrival{}
-	mi := &file_stg_v1_recall_proto_msgTypes[8]
+	mi := &file_stg_v1_recall_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -904,7 +1007,7 @@ func (x *Arrival) String() string {
 func (*Arrival) ProtoMessage() {}
 
 func (x *Arrival) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[8]
+	mi := &file_stg_v1_recall_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -917,7 +1020,7 @@ func (x *Arrival) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Arrival.ProtoReflect.Descriptor instead.
 func (*Arrival) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{8}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Arrival) GetId() string {
@@ -981,7 +1084,7 @@ type SearchRequest struct {
 
 func (x *SearchRequest) Reset() {
 	*x = SearchRequest{}
-	mi := &file_stg_v1_recall_proto_msgTypes[9]
+	mi := &file_stg_v1_recall_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1096,7 @@ func (x *SearchRequest) String() string {
 func (*SearchRequest) ProtoMessage() {}
 
 func (x *SearchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[9]
+	mi := &file_stg_v1_recall_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1109,7 @@ func (x *SearchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchRequest.ProtoReflect.Descriptor instead.
 func (*SearchRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{9}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SearchRequest) GetQuery() string {
@@ -1041,7 +1144,7 @@ type SearchResponse struct {
 
 func (x *SearchResponse) Reset() {
 	*x = SearchResponse{}
-	mi := &file_stg_v1_recall_proto_msgTypes[10]
+	mi := &file_stg_v1_recall_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1053,7 +1156,7 @@ func (x *SearchResponse) String() string {
 func (*SearchResponse) ProtoMessage() {}
 
 func (x *SearchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[10]
+	mi := &file_stg_v1_recall_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1066,7 +1169,7 @@ func (x *SearchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchResponse.ProtoReflect.Descriptor instead.
 func (*SearchResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{10}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SearchResponse) GetMemories() []*MemoryItem {
@@ -1107,7 +1210,7 @@ type GetContextRequest struct {
 
 func (x *GetContextRequest) Reset() {
 	*x = GetContextRequest{}
-	mi := &file_stg_v1_recall_proto_msgTypes[11]
+	mi := &file_stg_v1_recall_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1119,7 +1222,7 @@ func (x *GetContextRequest) String() string {
 func (*GetContextRequest) ProtoMessage() {}
 
 func (x *GetContextRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[11]
+	mi := &file_stg_v1_recall_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1132,7 +1235,7 @@ func (x *GetContextRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetContextRequest.ProtoReflect.Descriptor instead.
 func (*GetContextRequest) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{11}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetContextRequest) GetRecall() *RecallRequest {
@@ -1178,7 +1281,7 @@ type GetContextResponse struct {
 
 func (x *GetContextResponse) Reset() {
 	*x = GetContextResponse{}
-	mi := &file_stg_v1_recall_proto_msgTypes[12]
+	mi := &file_stg_v1_recall_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1293,7 @@ func (x *GetContextResponse) String() string {
 func (*GetContextResponse) ProtoMessage() {}
 
 func (x *GetContextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_stg_v1_recall_proto_msgTypes[12]
+	mi := &file_stg_v1_recall_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1306,7 @@ func (x *GetContextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetContextResponse.ProtoReflect.Descriptor instead.
 func (*GetContextResponse) Descriptor() ([]byte, []int) {
-	return file_stg_v1_recall_proto_rawDescGZIP(), []int{12}
+	return file_stg_v1_recall_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetContextResponse) GetText() string {
@@ -1238,7 +1341,7 @@ var File_stg_v1_recall_proto protoreflect.FileDescriptor
 
 const file_stg_v1_recall_proto_rawDesc = "" +
 	"\n" +
-	"\x13stg/v1/recall.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16stg/v1/resources.proto\"\x93\x04\n" +
+	"\x13stg/v1/recall.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16stg/v1/resources.proto\"\xcf\x04\n" +
 	"\rRecallRequest\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\rH\x00R\x05limit\x88\x01\x01\x12(\n" +
@@ -1256,15 +1359,17 @@ const file_stg_v1_recall_proto_rawDesc = "" +
 	"resolution\x18\f \x01(\x0e2\x12.stg.v1.ResolutionR\n" +
 	"resolution\x12'\n" +
 	"\x04cues\x18\r \x03(\v2\x13.stg.v1.ExternalCueR\x04cues\x12\x16\n" +
-	"\x06rerank\x18\x0e \x01(\bR\x06rerankB\b\n" +
+	"\x06rerank\x18\x0e \x01(\bR\x06rerank\x12(\n" +
+	"\routline_limit\x18\x14 \x01(\rH\x03R\foutlineLimit\x88\x01\x01B\b\n" +
 	"\x06_limitB\x10\n" +
 	"\x0e_concept_limitB\b\n" +
-	"\x06_learn\"i\n" +
+	"\x06_learnB\x10\n" +
+	"\x0e_outline_limit\"i\n" +
 	"\vExternalCue\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03ids\x18\x02 \x03(\tR\x03ids\x12\x18\n" +
 	"\aweights\x18\x03 \x03(\x02R\aweights\x12\x1a\n" +
-	"\bstrength\x18\x04 \x01(\x01R\bstrength\"\xcf\x02\n" +
+	"\bstrength\x18\x04 \x01(\x01R\bstrength\"\xfa\x02\n" +
 	"\x0eRecallResponse\x12.\n" +
 	"\bmemories\x18\x01 \x03(\v2\x12.stg.v1.MemoryItemR\bmemories\x121\n" +
 	"\bconcepts\x18\x02 \x03(\v2\x15.stg.v1.RankedConceptR\bconcepts\x123\n" +
@@ -1274,7 +1379,16 @@ const file_stg_v1_recall_proto_rawDesc = "" +
 	"\n" +
 	"seed_count\x18\x06 \x01(\rR\tseedCount\x12'\n" +
 	"\x0factivated_count\x18\a \x01(\rR\x0eactivatedCount\x12#\n" +
-	"\rconcept_count\x18\x14 \x01(\rR\fconceptCount\"G\n" +
+	"\rconcept_count\x18\x14 \x01(\rR\fconceptCount\x12)\n" +
+	"\aoutline\x18\x15 \x01(\v2\x0f.stg.v1.OutlineR\aoutline\"\xbc\x01\n" +
+	"\aOutline\x12)\n" +
+	"\x10attribute_counts\x18\x01 \x03(\rR\x0fattributeCounts\x12\x1f\n" +
+	"\vfact_counts\x18\x02 \x03(\rR\n" +
+	"factCounts\x12\x18\n" +
+	"\atargets\x18\x03 \x03(\tR\atargets\x12\x1f\n" +
+	"\vfact_labels\x18\x04 \x03(\rR\n" +
+	"factLabels\x12*\n" +
+	"\x06labels\x18\x05 \x03(\v2\x12.stg.v1.MemoryItemR\x06labels\"G\n" +
 	"\x12BatchRecallRequest\x121\n" +
 	"\brequests\x18\x01 \x03(\v2\x15.stg.v1.RecallRequestR\brequests\"K\n" +
 	"\x13BatchRecallResponse\x124\n" +
@@ -1370,7 +1484,7 @@ func file_stg_v1_recall_proto_rawDescGZIP() []byte {
 }
 
 var file_stg_v1_recall_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_stg_v1_recall_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_stg_v1_recall_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_stg_v1_recall_proto_goTypes = []any{
 	(Mechanism)(0),                // 0: stg.v1.Mechanism
 	(Resolution)(0),               // 1: stg.v1.Resolution
@@ -1378,51 +1492,54 @@ var file_stg_v1_recall_proto_goTypes = []any{
 	(*RecallRequest)(nil),         // 3: stg.v1.RecallRequest
 	(*ExternalCue)(nil),           // 4: stg.v1.ExternalCue
 	(*RecallResponse)(nil),        // 5: stg.v1.RecallResponse
-	(*BatchRecallRequest)(nil),    // 6: stg.v1.BatchRecallRequest
-	(*BatchRecallResponse)(nil),   // 7: stg.v1.BatchRecallResponse
-	(*PropagateRequest)(nil),      // 8: stg.v1.PropagateRequest
-	(*PropagateResponse)(nil),     // 9: stg.v1.PropagateResponse
-	(*Wave)(nil),                  // 10: stg.v1.Wave
-	(*Arrival)(nil),               // 11: stg.v1.Arrival
-	(*SearchRequest)(nil),         // 12: stg.v1.SearchRequest
-	(*SearchResponse)(nil),        // 13: stg.v1.SearchResponse
-	(*GetContextRequest)(nil),     // 14: stg.v1.GetContextRequest
-	(*GetContextResponse)(nil),    // 15: stg.v1.GetContextResponse
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
-	(*Filter)(nil),                // 17: stg.v1.Filter
-	(*MemoryItem)(nil),            // 18: stg.v1.MemoryItem
-	(*RankedConcept)(nil),         // 19: stg.v1.RankedConcept
-	(*Community)(nil),             // 20: stg.v1.Community
-	(Via)(0),                      // 21: stg.v1.Via
-	(*ConceptName)(nil),           // 22: stg.v1.ConceptName
+	(*Outline)(nil),               // 6: stg.v1.Outline
+	(*BatchRecallRequest)(nil),    // 7: stg.v1.BatchRecallRequest
+	(*BatchRecallResponse)(nil),   // 8: stg.v1.BatchRecallResponse
+	(*PropagateRequest)(nil),      // 9: stg.v1.PropagateRequest
+	(*PropagateResponse)(nil),     // 10: stg.v1.PropagateResponse
+	(*Wave)(nil),                  // 11: stg.v1.Wave
+	(*Arrival)(nil),               // 12: stg.v1.Arrival
+	(*SearchRequest)(nil),         // 13: stg.v1.SearchRequest
+	(*SearchResponse)(nil),        // 14: stg.v1.SearchResponse
+	(*GetContextRequest)(nil),     // 15: stg.v1.GetContextRequest
+	(*GetContextResponse)(nil),    // 16: stg.v1.GetContextResponse
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*Filter)(nil),                // 18: stg.v1.Filter
+	(*MemoryItem)(nil),            // 19: stg.v1.MemoryItem
+	(*RankedConcept)(nil),         // 20: stg.v1.RankedConcept
+	(*Community)(nil),             // 21: stg.v1.Community
+	(Via)(0),                      // 22: stg.v1.Via
+	(*ConceptName)(nil),           // 23: stg.v1.ConceptName
 }
 var file_stg_v1_recall_proto_depIdxs = []int32{
-	16, // 0: stg.v1.RecallRequest.as_of:type_name -> google.protobuf.Timestamp
-	17, // 1: stg.v1.RecallRequest.filter:type_name -> stg.v1.Filter
+	17, // 0: stg.v1.RecallRequest.as_of:type_name -> google.protobuf.Timestamp
+	18, // 1: stg.v1.RecallRequest.filter:type_name -> stg.v1.Filter
 	0,  // 2: stg.v1.RecallRequest.disable:type_name -> stg.v1.Mechanism
 	1,  // 3: stg.v1.RecallRequest.resolution:type_name -> stg.v1.Resolution
 	4,  // 4: stg.v1.RecallRequest.cues:type_name -> stg.v1.ExternalCue
-	18, // 5: stg.v1.RecallResponse.memories:type_name -> stg.v1.MemoryItem
-	19, // 6: stg.v1.RecallResponse.concepts:type_name -> stg.v1.RankedConcept
-	20, // 7: stg.v1.RecallResponse.communities:type_name -> stg.v1.Community
-	3,  // 8: stg.v1.BatchRecallRequest.requests:type_name -> stg.v1.RecallRequest
-	5,  // 9: stg.v1.BatchRecallResponse.responses:type_name -> stg.v1.RecallResponse
-	3,  // 10: stg.v1.PropagateRequest.recall:type_name -> stg.v1.RecallRequest
-	10, // 11: stg.v1.PropagateResponse.seeds:type_name -> stg.v1.Wave
-	10, // 12: stg.v1.PropagateResponse.wave:type_name -> stg.v1.Wave
-	5,  // 13: stg.v1.PropagateResponse.result:type_name -> stg.v1.RecallResponse
-	11, // 14: stg.v1.Wave.arrivals:type_name -> stg.v1.Arrival
-	21, // 15: stg.v1.Arrival.via:type_name -> stg.v1.Via
-	22, // 16: stg.v1.Arrival.concepts:type_name -> stg.v1.ConceptName
-	17, // 17: stg.v1.SearchRequest.filter:type_name -> stg.v1.Filter
-	18, // 18: stg.v1.SearchResponse.memories:type_name -> stg.v1.MemoryItem
-	3,  // 19: stg.v1.GetContextRequest.recall:type_name -> stg.v1.RecallRequest
-	2,  // 20: stg.v1.GetContextRequest.format:type_name -> stg.v1.ContextFormat
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	19, // 5: stg.v1.RecallResponse.memories:type_name -> stg.v1.MemoryItem
+	20, // 6: stg.v1.RecallResponse.concepts:type_name -> stg.v1.RankedConcept
+	21, // 7: stg.v1.RecallResponse.communities:type_name -> stg.v1.Community
+	6,  // 8: stg.v1.RecallResponse.outline:type_name -> stg.v1.Outline
+	19, // 9: stg.v1.Outline.labels:type_name -> stg.v1.MemoryItem
+	3,  // 10: stg.v1.BatchRecallRequest.requests:type_name -> stg.v1.RecallRequest
+	5,  // 11: stg.v1.BatchRecallResponse.responses:type_name -> stg.v1.RecallResponse
+	3,  // 12: stg.v1.PropagateRequest.recall:type_name -> stg.v1.RecallRequest
+	11, // 13: stg.v1.PropagateResponse.seeds:type_name -> stg.v1.Wave
+	11, // 14: stg.v1.PropagateResponse.wave:type_name -> stg.v1.Wave
+	5,  // 15: stg.v1.PropagateResponse.result:type_name -> stg.v1.RecallResponse
+	12, // 16: stg.v1.Wave.arrivals:type_name -> stg.v1.Arrival
+	22, // 17: stg.v1.Arrival.via:type_name -> stg.v1.Via
+	23, // 18: stg.v1.Arrival.concepts:type_name -> stg.v1.ConceptName
+	18, // 19: stg.v1.SearchRequest.filter:type_name -> stg.v1.Filter
+	19, // 20: stg.v1.SearchResponse.memories:type_name -> stg.v1.MemoryItem
+	3,  // 21: stg.v1.GetContextRequest.recall:type_name -> stg.v1.RecallRequest
+	2,  // 22: stg.v1.GetContextRequest.format:type_name -> stg.v1.ContextFormat
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_stg_v1_recall_proto_init() }
@@ -1432,20 +1549,20 @@ func file_stg_v1_recall_proto_init() {
 	}
 	file_stg_v1_resources_proto_init()
 	file_stg_v1_recall_proto_msgTypes[0].OneofWrappers = []any{}
-	file_stg_v1_recall_proto_msgTypes[6].OneofWrappers = []any{
+	file_stg_v1_recall_proto_msgTypes[7].OneofWrappers = []any{
 		(*PropagateResponse_Seeds)(nil),
 		(*PropagateResponse_Wave)(nil),
 		(*PropagateResponse_Result)(nil),
 	}
-	file_stg_v1_recall_proto_msgTypes[9].OneofWrappers = []any{}
-	file_stg_v1_recall_proto_msgTypes[11].OneofWrappers = []any{}
+	file_stg_v1_recall_proto_msgTypes[10].OneofWrappers = []any{}
+	file_stg_v1_recall_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stg_v1_recall_proto_rawDesc), len(file_stg_v1_recall_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

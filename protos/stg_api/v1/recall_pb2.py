@@ -26,43 +26,45 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from stg_api.v1 import resources_pb2 as stg_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13stg/v1/recall.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16stg/v1/resources.proto\"\x99\x03\n\rRecallRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x1a\n\rconcept_limit\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x12\n\x05learn\x18\x04 \x01(\x08H\x02\x88\x01\x01\x12)\n\x05\x61s_of\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x12\x1e\n\x06\x66ilter\x18\x07 \x01(\x0b\x32\x0e.stg.v1.Filter\x12\x11\n\tmin_score\x18\x08 \x01(\x01\x12\x0e\n\x06thread\x18\t \x01(\t\x12\"\n\x07\x64isable\x18\n \x03(\x0e\x32\x11.stg.v1.Mechanism\x12\x0e\n\x06legacy\x18\x0b \x01(\x08\x12&\n\nresolution\x18\x0c \x01(\x0e\x32\x12.stg.v1.Resolution\x12!\n\x04\x63ues\x18\r \x03(\x0b\x32\x13.stg.v1.ExternalCue\x12\x0e\n\x06rerank\x18\x0e \x01(\x08\x42\x08\n\x06_limitB\x10\n\x0e_concept_limitB\x08\n\x06_learn\"K\n\x0b\x45xternalCue\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x0f\n\x07weights\x18\x03 \x03(\x02\x12\x10\n\x08strength\x18\x04 \x01(\x01\"\xf0\x01\n\x0eRecallResponse\x12$\n\x08memories\x18\x01 \x03(\x0b\x32\x12.stg.v1.MemoryItem\x12\'\n\x08\x63oncepts\x18\x02 \x03(\x0b\x32\x15.stg.v1.RankedConcept\x12&\n\x0b\x63ommunities\x18\x03 \x03(\x0b\x32\x11.stg.v1.Community\x12\x10\n\x08revision\x18\x04 \x01(\x04\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x12\n\nseed_count\x18\x06 \x01(\r\x12\x17\n\x0f\x61\x63tivated_count\x18\x07 \x01(\r\x12\x15\n\rconcept_count\x18\x14 \x01(\r\"=\n\x12\x42\x61tchRecallRequest\x12\'\n\x08requests\x18\x01 \x03(\x0b\x32\x15.stg.v1.RecallRequest\"@\n\x13\x42\x61tchRecallResponse\x12)\n\tresponses\x18\x01 \x03(\x0b\x32\x16.stg.v1.RecallResponse\"9\n\x10PropagateRequest\x12%\n\x06recall\x18\x01 \x01(\x0b\x32\x15.stg.v1.RecallRequest\"\x83\x01\n\x11PropagateResponse\x12\x1d\n\x05seeds\x18\x01 \x01(\x0b\x32\x0c.stg.v1.WaveH\x00\x12\x1c\n\x04wave\x18\x02 \x01(\x0b\x32\x0c.stg.v1.WaveH\x00\x12(\n\x06result\x18\x03 \x01(\x0b\x32\x16.stg.v1.RecallResponseH\x00\x42\x07\n\x05\x65vent\"F\n\x04Wave\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0c\n\x04\x63ues\x18\x02 \x03(\t\x12!\n\x08\x61rrivals\x18\x03 \x03(\x0b\x32\x0f.stg.v1.Arrival\"\x97\x01\n\x07\x41rrival\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\nactivation\x18\x03 \x01(\x01\x12\x0f\n\x07\x66rom_id\x18\x04 \x01(\t\x12\x18\n\x03via\x18\x05 \x01(\x0e\x32\x0b.stg.v1.Via\x12\x0c\n\x04name\x18\x06 \x01(\t\x12%\n\x08\x63oncepts\x18\x07 \x03(\x0b\x32\x13.stg.v1.ConceptName\"\\\n\rSearchRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x1e\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x0e.stg.v1.FilterB\x08\n\x06_limit\"[\n\x0eSearchResponse\x12$\n\x08memories\x18\x01 \x03(\x0b\x32\x12.stg.v1.MemoryItem\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"\xb7\x01\n\x11GetContextRequest\x12%\n\x06recall\x18\x01 \x01(\x0b\x32\x15.stg.v1.RecallRequest\x12\x16\n\tmax_chars\x18\x02 \x01(\rH\x00\x88\x01\x01\x12%\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x15.stg.v1.ContextFormat\x12\x1b\n\x0emin_activation\x18\x04 \x01(\x01H\x01\x88\x01\x01\x42\x0c\n\n_max_charsB\x11\n\x0f_min_activation\"T\n\x12GetContextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12\x10\n\x08revision\x18\x04 \x01(\x04*\x84\x04\n\tMechanism\x12\x19\n\x15MECHANISM_UNSPECIFIED\x10\x00\x12\x15\n\x11MECHANISM_RECENCY\x10\x01\x12\x18\n\x14MECHANISM_MULTI_SEED\x10\x02\x12\x1c\n\x18MECHANISM_CONTEXT_ANCHOR\x10\x03\x12\x1b\n\x17MECHANISM_EDGE_FALLBACK\x10\x04\x12\x1e\n\x1aMECHANISM_COMMUNITY_FILTER\x10\x05\x12\x15\n\x11MECHANISM_GRAVITY\x10\x06\x12\x17\n\x13MECHANISM_NAME_CUES\x10\x07\x12\x18\n\x14MECHANISM_NAME_LINKS\x10\x08\x12\x1a\n\x16MECHANISM_THREAD_LINKS\x10\t\x12\x15\n\x11MECHANISM_SPEAKER\x10\n\x12\x12\n\x0eMECHANISM_DATE\x10\x0b\x12\x11\n\rMECHANISM_USE\x10\x0c\x12\x15\n\x11MECHANISM_LESSONS\x10\r\x12\x13\n\x0fMECHANISM_DENSE\x10\x0e\x12\x1b\n\x17MECHANISM_RELATED_WORDS\x10\x0f\x12\x19\n\x15MECHANISM_WHOLE_NAMES\x10\x10\x12\x15\n\x11MECHANISM_BRIDGES\x10\x11\x12\x1b\n\x17MECHANISM_OPENING_NAMES\x10\x12\x12\x14\n\x10MECHANISM_MANNER\x10\x13*k\n\nResolution\x12\x1a\n\x16RESOLUTION_UNSPECIFIED\x10\x00\x12\x15\n\x11RESOLUTION_COARSE\x10\x01\x12\x15\n\x11RESOLUTION_MEDIUM\x10\x02\x12\x13\n\x0fRESOLUTION_FINE\x10\x03*`\n\rContextFormat\x12\x1e\n\x1a\x43ONTEXT_FORMAT_UNSPECIFIED\x10\x00\x12\x16\n\x12\x43ONTEXT_FORMAT_XML\x10\x01\x12\x17\n\x13\x43ONTEXT_FORMAT_TEXT\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13stg/v1/recall.proto\x12\x06stg.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16stg/v1/resources.proto\"\xc7\x03\n\rRecallRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x1a\n\rconcept_limit\x18\x03 \x01(\rH\x01\x88\x01\x01\x12\x12\n\x05learn\x18\x04 \x01(\x08H\x02\x88\x01\x01\x12)\n\x05\x61s_of\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x12\x1e\n\x06\x66ilter\x18\x07 \x01(\x0b\x32\x0e.stg.v1.Filter\x12\x11\n\tmin_score\x18\x08 \x01(\x01\x12\x0e\n\x06thread\x18\t \x01(\t\x12\"\n\x07\x64isable\x18\n \x03(\x0e\x32\x11.stg.v1.Mechanism\x12\x0e\n\x06legacy\x18\x0b \x01(\x08\x12&\n\nresolution\x18\x0c \x01(\x0e\x32\x12.stg.v1.Resolution\x12!\n\x04\x63ues\x18\r \x03(\x0b\x32\x13.stg.v1.ExternalCue\x12\x0e\n\x06rerank\x18\x0e \x01(\x08\x12\x1a\n\routline_limit\x18\x14 \x01(\rH\x03\x88\x01\x01\x42\x08\n\x06_limitB\x10\n\x0e_concept_limitB\x08\n\x06_learnB\x10\n\x0e_outline_limit\"K\n\x0b\x45xternalCue\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x0f\n\x07weights\x18\x03 \x03(\x02\x12\x10\n\x08strength\x18\x04 \x01(\x01\"\x92\x02\n\x0eRecallResponse\x12$\n\x08memories\x18\x01 \x03(\x0b\x32\x12.stg.v1.MemoryItem\x12\'\n\x08\x63oncepts\x18\x02 \x03(\x0b\x32\x15.stg.v1.RankedConcept\x12&\n\x0b\x63ommunities\x18\x03 \x03(\x0b\x32\x11.stg.v1.Community\x12\x10\n\x08revision\x18\x04 \x01(\x04\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x12\n\nseed_count\x18\x06 \x01(\r\x12\x17\n\x0f\x61\x63tivated_count\x18\x07 \x01(\r\x12\x15\n\rconcept_count\x18\x14 \x01(\r\x12 \n\x07outline\x18\x15 \x01(\x0b\x32\x0f.stg.v1.Outline\"\x82\x01\n\x07Outline\x12\x18\n\x10\x61ttribute_counts\x18\x01 \x03(\r\x12\x13\n\x0b\x66\x61\x63t_counts\x18\x02 \x03(\r\x12\x0f\n\x07targets\x18\x03 \x03(\t\x12\x13\n\x0b\x66\x61\x63t_labels\x18\x04 \x03(\r\x12\"\n\x06labels\x18\x05 \x03(\x0b\x32\x12.stg.v1.MemoryItem\"=\n\x12\x42\x61tchRecallRequest\x12\'\n\x08requests\x18\x01 \x03(\x0b\x32\x15.stg.v1.RecallRequest\"@\n\x13\x42\x61tchRecallResponse\x12)\n\tresponses\x18\x01 \x03(\x0b\x32\x16.stg.v1.RecallResponse\"9\n\x10PropagateRequest\x12%\n\x06recall\x18\x01 \x01(\x0b\x32\x15.stg.v1.RecallRequest\"\x83\x01\n\x11PropagateResponse\x12\x1d\n\x05seeds\x18\x01 \x01(\x0b\x32\x0c.stg.v1.WaveH\x00\x12\x1c\n\x04wave\x18\x02 \x01(\x0b\x32\x0c.stg.v1.WaveH\x00\x12(\n\x06result\x18\x03 \x01(\x0b\x32\x16.stg.v1.RecallResponseH\x00\x42\x07\n\x05\x65vent\"F\n\x04Wave\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0c\n\x04\x63ues\x18\x02 \x03(\t\x12!\n\x08\x61rrivals\x18\x03 \x03(\x0b\x32\x0f.stg.v1.Arrival\"\x97\x01\n\x07\x41rrival\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x12\n\nactivation\x18\x03 \x01(\x01\x12\x0f\n\x07\x66rom_id\x18\x04 \x01(\t\x12\x18\n\x03via\x18\x05 \x01(\x0e\x32\x0b.stg.v1.Via\x12\x0c\n\x04name\x18\x06 \x01(\t\x12%\n\x08\x63oncepts\x18\x07 \x03(\x0b\x32\x13.stg.v1.ConceptName\"\\\n\rSearchRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x1e\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x0e.stg.v1.FilterB\x08\n\x06_limit\"[\n\x0eSearchResponse\x12$\n\x08memories\x18\x01 \x03(\x0b\x32\x12.stg.v1.MemoryItem\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"\xb7\x01\n\x11GetContextRequest\x12%\n\x06recall\x18\x01 \x01(\x0b\x32\x15.stg.v1.RecallRequest\x12\x16\n\tmax_chars\x18\x02 \x01(\rH\x00\x88\x01\x01\x12%\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x15.stg.v1.ContextFormat\x12\x1b\n\x0emin_activation\x18\x04 \x01(\x01H\x01\x88\x01\x01\x42\x0c\n\n_max_charsB\x11\n\x0f_min_activation\"T\n\x12GetContextResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12\x10\n\x08revision\x18\x04 \x01(\x04*\x84\x04\n\tMechanism\x12\x19\n\x15MECHANISM_UNSPECIFIED\x10\x00\x12\x15\n\x11MECHANISM_RECENCY\x10\x01\x12\x18\n\x14MECHANISM_MULTI_SEED\x10\x02\x12\x1c\n\x18MECHANISM_CONTEXT_ANCHOR\x10\x03\x12\x1b\n\x17MECHANISM_EDGE_FALLBACK\x10\x04\x12\x1e\n\x1aMECHANISM_COMMUNITY_FILTER\x10\x05\x12\x15\n\x11MECHANISM_GRAVITY\x10\x06\x12\x17\n\x13MECHANISM_NAME_CUES\x10\x07\x12\x18\n\x14MECHANISM_NAME_LINKS\x10\x08\x12\x1a\n\x16MECHANISM_THREAD_LINKS\x10\t\x12\x15\n\x11MECHANISM_SPEAKER\x10\n\x12\x12\n\x0eMECHANISM_DATE\x10\x0b\x12\x11\n\rMECHANISM_USE\x10\x0c\x12\x15\n\x11MECHANISM_LESSONS\x10\r\x12\x13\n\x0fMECHANISM_DENSE\x10\x0e\x12\x1b\n\x17MECHANISM_RELATED_WORDS\x10\x0f\x12\x19\n\x15MECHANISM_WHOLE_NAMES\x10\x10\x12\x15\n\x11MECHANISM_BRIDGES\x10\x11\x12\x1b\n\x17MECHANISM_OPENING_NAMES\x10\x12\x12\x14\n\x10MECHANISM_MANNER\x10\x13*k\n\nResolution\x12\x1a\n\x16RESOLUTION_UNSPECIFIED\x10\x00\x12\x15\n\x11RESOLUTION_COARSE\x10\x01\x12\x15\n\x11RESOLUTION_MEDIUM\x10\x02\x12\x13\n\x0fRESOLUTION_FINE\x10\x03*`\n\rContextFormat\x12\x1e\n\x1a\x43ONTEXT_FORMAT_UNSPECIFIED\x10\x00\x12\x16\n\x12\x43ONTEXT_FORMAT_XML\x10\x01\x12\x17\n\x13\x43ONTEXT_FORMAT_TEXT\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'stg_api.v1.recall_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_MECHANISM']._serialized_start=1828
-  _globals['_MECHANISM']._serialized_end=2344
-  _globals['_RESOLUTION']._serialized_start=2346
-  _globals['_RESOLUTION']._serialized_end=2453
-  _globals['_CONTEXTFORMAT']._serialized_start=2455
-  _globals['_CONTEXTFORMAT']._serialized_end=2551
+  _globals['_MECHANISM']._serialized_start=2041
+  _globals['_MECHANISM']._serialized_end=2557
+  _globals['_RESOLUTION']._serialized_start=2559
+  _globals['_RESOLUTION']._serialized_end=2666
+  _globals['_CONTEXTFORMAT']._serialized_start=2668
+  _globals['_CONTEXTFORMAT']._serialized_end=2764
   _globals['_RECALLREQUEST']._serialized_start=89
-  _globals['_RECALLREQUEST']._serialized_end=498
-  _globals['_EXTERNALCUE']._serialized_start=500
-  _globals['_EXTERNALCUE']._serialized_end=575
-  _globals['_RECALLRESPONSE']._serialized_start=578
-  _globals['_RECALLRESPONSE']._serialized_end=818
-  _globals['_BATCHRECALLREQUEST']._serialized_start=820
-  _globals['_BATCHRECALLREQUEST']._serialized_end=881
-  _globals['_BATCHRECALLRESPONSE']._serialized_start=883
-  _globals['_BATCHRECALLRESPONSE']._serialized_end=947
-  _globals['_PROPAGATEREQUEST']._serialized_start=949
-  _globals['_PROPAGATEREQUEST']._serialized_end=1006
-  _globals['_PROPAGATERESPONSE']._serialized_start=1009
-  _globals['_PROPAGATERESPONSE']._serialized_end=1140
-  _globals['_WAVE']._serialized_start=1142
-  _globals['_WAVE']._serialized_end=1212
-  _globals['_ARRIVAL']._serialized_start=1215
-  _globals['_ARRIVAL']._serialized_end=1366
-  _globals['_SEARCHREQUEST']._serialized_start=1368
-  _globals['_SEARCHREQUEST']._serialized_end=1460
-  _globals['_SEARCHRESPONSE']._serialized_start=1462
-  _globals['_SEARCHRESPONSE']._serialized_end=1553
-  _globals['_GETCONTEXTREQUEST']._serialized_start=1556
-  _globals['_GETCONTEXTREQUEST']._serialized_end=1739
-  _globals['_GETCONTEXTRESPONSE']._serialized_start=1741
-  _globals['_GETCONTEXTRESPONSE']._serialized_end=1825
+  _globals['_RECALLREQUEST']._serialized_end=544
+  _globals['_EXTERNALCUE']._serialized_start=546
+  _globals['_EXTERNALCUE']._serialized_end=621
+  _globals['_RECALLRESPONSE']._serialized_start=624
+  _globals['_RECALLRESPONSE']._serialized_end=898
+  _globals['_OUTLINE']._serialized_start=901
+  _globals['_OUTLINE']._serialized_end=1031
+  _globals['_BATCHRECALLREQUEST']._serialized_start=1033
+  _globals['_BATCHRECALLREQUEST']._serialized_end=1094
+  _globals['_BATCHRECALLRESPONSE']._serialized_start=1096
+  _globals['_BATCHRECALLRESPONSE']._serialized_end=1160
+  _globals['_PROPAGATEREQUEST']._serialized_start=1162
+  _globals['_PROPAGATEREQUEST']._serialized_end=1219
+  _globals['_PROPAGATERESPONSE']._serialized_start=1222
+  _globals['_PROPAGATERESPONSE']._serialized_end=1353
+  _globals['_WAVE']._serialized_start=1355
+  _globals['_WAVE']._serialized_end=1425
+  _globals['_ARRIVAL']._serialized_start=1428
+  _globals['_ARRIVAL']._serialized_end=1579
+  _globals['_SEARCHREQUEST']._serialized_start=1581
+  _globals['_SEARCHREQUEST']._serialized_end=1673
+  _globals['_SEARCHRESPONSE']._serialized_start=1675
+  _globals['_SEARCHRESPONSE']._serialized_end=1766
+  _globals['_GETCONTEXTREQUEST']._serialized_start=1769
+  _globals['_GETCONTEXTREQUEST']._serialized_end=1952
+  _globals['_GETCONTEXTRESPONSE']._serialized_start=1954
+  _globals['_GETCONTEXTRESPONSE']._serialized_end=2038
 # @@protoc_insertion_point(module_scope)

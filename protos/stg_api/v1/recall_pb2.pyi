@@ -75,7 +75,7 @@ CONTEXT_FORMAT_XML: ContextFormat
 CONTEXT_FORMAT_TEXT: ContextFormat
 
 class RecallRequest(_message.Message):
-    __slots__ = ("question", "limit", "concept_limit", "learn", "as_of", "explain", "filter", "min_score", "thread", "disable", "legacy", "resolution", "cues", "rerank")
+    __slots__ = ("question", "limit", "concept_limit", "learn", "as_of", "explain", "filter", "min_score", "thread", "disable", "legacy", "resolution", "cues", "rerank", "outline_limit")
     QUESTION_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     CONCEPT_LIMIT_FIELD_NUMBER: _ClassVar[int]
@@ -90,6 +90,7 @@ class RecallRequest(_message.Message):
     RESOLUTION_FIELD_NUMBER: _ClassVar[int]
     CUES_FIELD_NUMBER: _ClassVar[int]
     RERANK_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_LIMIT_FIELD_NUMBER: _ClassVar[int]
     question: str
     limit: int
     concept_limit: int
@@ -104,7 +105,8 @@ class RecallRequest(_message.Message):
     resolution: Resolution
     cues: _containers.RepeatedCompositeFieldContainer[ExternalCue]
     rerank: bool
-    def __init__(self, question: _Optional[str] = ..., limit: _Optional[int] = ..., concept_limit: _Optional[int] = ..., learn: _Optional[bool] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., explain: _Optional[bool] = ..., filter: _Optional[_Union[_resources_pb2.Filter, _Mapping]] = ..., min_score: _Optional[float] = ..., thread: _Optional[str] = ..., disable: _Optional[_Iterable[_Union[Mechanism, str]]] = ..., legacy: _Optional[bool] = ..., resolution: _Optional[_Union[Resolution, str]] = ..., cues: _Optional[_Iterable[_Union[ExternalCue, _Mapping]]] = ..., rerank: _Optional[bool] = ...) -> None: ...
+    outline_limit: int
+    def __init__(self, question: _Optional[str] = ..., limit: _Optional[int] = ..., concept_limit: _Optional[int] = ..., learn: _Optional[bool] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., explain: _Optional[bool] = ..., filter: _Optional[_Union[_resources_pb2.Filter, _Mapping]] = ..., min_score: _Optional[float] = ..., thread: _Optional[str] = ..., disable: _Optional[_Iterable[_Union[Mechanism, str]]] = ..., legacy: _Optional[bool] = ..., resolution: _Optional[_Union[Resolution, str]] = ..., cues: _Optional[_Iterable[_Union[ExternalCue, _Mapping]]] = ..., rerank: _Optional[bool] = ..., outline_limit: _Optional[int] = ...) -> None: ...
 
 class ExternalCue(_message.Message):
     __slots__ = ("name", "ids", "weights", "strength")
@@ -119,7 +121,7 @@ class ExternalCue(_message.Message):
     def __init__(self, name: _Optional[str] = ..., ids: _Optional[_Iterable[str]] = ..., weights: _Optional[_Iterable[float]] = ..., strength: _Optional[float] = ...) -> None: ...
 
 class RecallResponse(_message.Message):
-    __slots__ = ("memories", "concepts", "communities", "revision", "truncated", "seed_count", "activated_count", "concept_count")
+    __slots__ = ("memories", "concepts", "communities", "revision", "truncated", "seed_count", "activated_count", "concept_count", "outline")
     MEMORIES_FIELD_NUMBER: _ClassVar[int]
     CONCEPTS_FIELD_NUMBER: _ClassVar[int]
     COMMUNITIES_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +130,7 @@ class RecallResponse(_message.Message):
     SEED_COUNT_FIELD_NUMBER: _ClassVar[int]
     ACTIVATED_COUNT_FIELD_NUMBER: _ClassVar[int]
     CONCEPT_COUNT_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
     memories: _containers.RepeatedCompositeFieldContainer[_resources_pb2.MemoryItem]
     concepts: _containers.RepeatedCompositeFieldContainer[_resources_pb2.RankedConcept]
     communities: _containers.RepeatedCompositeFieldContainer[_resources_pb2.Community]
@@ -136,7 +139,22 @@ class RecallResponse(_message.Message):
     seed_count: int
     activated_count: int
     concept_count: int
-    def __init__(self, memories: _Optional[_Iterable[_Union[_resources_pb2.MemoryItem, _Mapping]]] = ..., concepts: _Optional[_Iterable[_Union[_resources_pb2.RankedConcept, _Mapping]]] = ..., communities: _Optional[_Iterable[_Union[_resources_pb2.Community, _Mapping]]] = ..., revision: _Optional[int] = ..., truncated: _Optional[bool] = ..., seed_count: _Optional[int] = ..., activated_count: _Optional[int] = ..., concept_count: _Optional[int] = ...) -> None: ...
+    outline: Outline
+    def __init__(self, memories: _Optional[_Iterable[_Union[_resources_pb2.MemoryItem, _Mapping]]] = ..., concepts: _Optional[_Iterable[_Union[_resources_pb2.RankedConcept, _Mapping]]] = ..., communities: _Optional[_Iterable[_Union[_resources_pb2.Community, _Mapping]]] = ..., revision: _Optional[int] = ..., truncated: _Optional[bool] = ..., seed_count: _Optional[int] = ..., activated_count: _Optional[int] = ..., concept_count: _Optional[int] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ...) -> None: ...
+
+class Outline(_message.Message):
+    __slots__ = ("attribute_counts", "fact_counts", "targets", "fact_labels", "labels")
+    ATTRIBUTE_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    FACT_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    TARGETS_FIELD_NUMBER: _ClassVar[int]
+    FACT_LABELS_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    attribute_counts: _containers.RepeatedScalarFieldContainer[int]
+    fact_counts: _containers.RepeatedScalarFieldContainer[int]
+    targets: _containers.RepeatedScalarFieldContainer[str]
+    fact_labels: _containers.RepeatedScalarFieldContainer[int]
+    labels: _containers.RepeatedCompositeFieldContainer[_resources_pb2.MemoryItem]
+    def __init__(self, attribute_counts: _Optional[_Iterable[int]] = ..., fact_counts: _Optional[_Iterable[int]] = ..., targets: _Optional[_Iterable[str]] = ..., fact_labels: _Optional[_Iterable[int]] = ..., labels: _Optional[_Iterable[_Union[_resources_pb2.MemoryItem, _Mapping]]] = ...) -> None: ...
 
 class BatchRecallRequest(_message.Message):
     __slots__ = ("requests",)

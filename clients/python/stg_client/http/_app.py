@@ -18,6 +18,7 @@ from stg_client.aio import AsyncClient, AsyncMemory
 from stg_client.http._guard import Guard, Policy
 from stg_client.http._routes import VERSION, add_routes
 from stg_client.http._shapes import Problem
+from stg_client.http._shortcut import Shortcut
 
 MAX_BODY_BYTES = 64 << 10  # The longest query takes 24 KB when each character is escaped.
 _HEARTBEAT_S = 60.0
@@ -39,10 +40,14 @@ async def _malformed(request: Request, error: RequestValidationError) -> JSONRes
     return _invalid([{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()])
 
 
-async def _failed(request: Request, error: StgError) -> JSONResponse:
+def _problem(error: StgError) -> JSONResponse:
     if isinstance(error, InvalidArgumentError):
         return _invalid([{"type": "value_error", "loc": [], "msg": str(error)}])
     return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFoundError) else 503)
+
+
+async def _failed(request: Request, error: StgError) -> JSONResponse:
+    return _problem(error)
 
 
 async def _keep_resident(memory: AsyncMemory) -> None:
@@ -78,14 +83,14 @@ def make_app(client: AsyncClient, agent: str, policy: Policy) -> ASGIApp:
         exception_handlers={RequestValidationError: _malformed, StgError: _failed},
         generate_unique_id_function=lambda route: route.name,
     )
-    add_routes(app.router, memory)
+    propagate = add_routes(app.router, memory)
     if policy.token:
         description = app.openapi()  # It is made once, and kept.
         description["components"]["securitySchemes"] = {
             "token": {"type": "http", "scheme": "bearer"}
         }
         description["security"] = [{"token": []}]
-    served: ASGIApp = RequestBodyLimitMiddleware(app, MAX_BODY_BYTES)
+    served: ASGIApp = RequestBodyLimitMiddleware(Shortcut(app, propagate, _problem), MAX_BODY_BYTES)
     if policy.origins:
         served = CORSMiddleware(served, list(policy.origins), ["GET", "POST"], ["Authorization"])
     return Guard(served, policy)

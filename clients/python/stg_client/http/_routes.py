@@ -1,7 +1,8 @@
 """The endpoints. Each asks the daemon afresh, with calls that leave no trace."""
 
 import time
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, TypeAlias
 
 from fastapi import APIRouter, Path, Query, Response
 from pydantic_core import to_json
@@ -10,9 +11,13 @@ from stg_api import qualified, v1
 from stg_client._extras import distribution
 from stg_client.aio import AsyncMemory
 from stg_client.http import _shapes as shapes
+from stg_client.http._batching import Batcher
 from stg_client.http._views import Edges, metadata, ranked_memory
 
 VERSION = distribution().version
+PROPAGATE_PATH = "/v1/propagate"
+
+Propagate: TypeAlias = Callable[[shapes.PropagateRequest], Awaitable[Response]]
 
 _NAME: dict[str, Any] = {
     "min_length": 1,
@@ -35,8 +40,10 @@ def _note_namesakes(body: shapes.NodeDetail | shapes.Attributes, others: list[v1
         body["namesakes"] = [qualified(each.concept) for each in others]
 
 
-def add_routes(router: APIRouter, memory: AsyncMemory) -> None:
+def add_routes(router: APIRouter, memory: AsyncMemory) -> Propagate:
+    """Returns the endpoint at `PROPAGATE_PATH`."""
     agent, started = memory.name, time.monotonic()
+    batcher = Batcher(memory)
 
     @router.get("/v1/health", response_model=shapes.Health)
     async def health() -> Response:
@@ -59,7 +66,7 @@ def add_routes(router: APIRouter, memory: AsyncMemory) -> None:
         return _json(shapes.Stats(agent=agent, stats=await memory.get_stats()))
 
     @router.post(
-        "/v1/propagate",
+        PROPAGATE_PATH,
         response_model=shapes.Propagation,
         responses={
             400: {"model": shapes.Problem, "description": "The body is not text."},
@@ -69,28 +76,16 @@ def add_routes(router: APIRouter, memory: AsyncMemory) -> None:
     async def propagate(asked: shapes.PropagateRequest) -> Response:
         """Spreads activation from a query, and returns the nodes that it reaches, best first."""
         start = time.perf_counter()
-        result = await memory.recall(
-            asked.query, asked.max_memories, learn=False, concept_limit=asked.max_nodes
+        request = v1.RecallRequest(
+            question=asked.query,
+            limit=asked.max_memories,
+            concept_limit=asked.max_nodes,
+            outline_limit=asked.edge_limit_per_node if asked.include_edges else 0,
+            learn=False,
         )
-        stored: dict[str, v1.Node] = {}
-        if ids := [each.id for each in result.concepts if each.id]:
-            limit = asked.edge_limit_per_node if asked.include_edges else 0
-            request = v1.BatchGetNodesRequest(ids=ids, outgoing_limit=limit)
-            batch = await memory.call(request, v1.BatchGetNodesResponse)
-            stored = {node.concept.id: node for node in batch.nodes}
-        stored[""] = v1.Node()  # A name that only occurs in prose.
+        result = await batcher.recall(request)
         async with Edges(memory) as edges:
-            nodes: list[shapes.RankedNode] = [
-                {
-                    "name": each.name,
-                    "namespace": each.namespace or None,
-                    "activation": each.score,
-                    "metadata_count": len(node.concept.attributes.fields),
-                    "outgoing": edges.of(node.outgoing),
-                }
-                for each in result.concepts
-                if (node := stored.get(each.id)) is not None
-            ]
+            nodes = edges.ranked_nodes(result)
         body: shapes.Propagation = {
             "agent": agent,
             "query": asked.query,
@@ -207,3 +202,5 @@ def add_routes(router: APIRouter, memory: AsyncMemory) -> None:
             "truncated": found.truncated,
         }
         return _json(body)
+
+    return propagate

@@ -1,13 +1,14 @@
 """Turns the daemon's messages into the gateway's shapes."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Self
 
 from google.protobuf.struct_pb2 import Struct
 
 from stg_api import plain, v1
 from stg_client.aio import AsyncMemory
-from stg_client.http._shapes import Edge, RankedMemory
+from stg_client.http._shapes import Edge, RankedMemory, RankedNode
 
 _DEFAULT_STRENGTH = 0.5
 _PROVENANCE = frozenset(
@@ -53,6 +54,34 @@ class Edges:
 
     def of(self, facts: Iterable[v1.MemoryItem]) -> list[Edge]:
         return [self._edge(fact) for fact in facts]
+
+    def ranked_nodes(self, result: v1.RecallResponse) -> list[RankedNode]:
+        """Returns the concepts of an answer that has an outline."""
+        outline = result.outline
+        labels = self.of(outline.labels)  # Edges with no ends. Copies share their modifiers.
+        # A slice is read in one step.
+        facts = zip(outline.fact_labels[:], outline.targets[:], strict=True)
+        counts = zip(outline.attribute_counts[:], outline.fact_counts[:], strict=True)
+        nodes: list[RankedNode] = []
+        for concept, (attribute_count, fact_count) in zip(result.concepts[:], counts, strict=True):
+            name, namespace = concept.name, concept.namespace
+            outgoing: list[Edge] = [
+                {**labels[label], "source": name, "target": target}
+                for label, target in islice(facts, fact_count)
+            ]
+            if namespace:
+                for edge in outgoing:
+                    edge["source_namespace"] = namespace
+            nodes.append(
+                {
+                    "name": name,
+                    "namespace": namespace or None,
+                    "activation": concept.score,
+                    "metadata_count": attribute_count,
+                    "outgoing": outgoing,
+                }
+            )
+        return nodes
 
     def _edge(self, fact: v1.MemoryItem) -> Edge:
         stored, source, target = fact.modifiers, fact.source, fact.target

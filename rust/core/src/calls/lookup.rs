@@ -10,8 +10,19 @@ use crate::state::Core;
 use crate::{limits, time};
 
 /// Concepts in a batch, and facts for each. The call runs on the daemon's loop, so it stays short.
-const BATCH_NODES: usize = 200;
-const BATCH_FACTS: u32 = 100;
+pub const BATCH_NODES: usize = 200;
+pub const BATCH_FACTS: u32 = 100;
+
+/// The last to be written, oldest first.
+pub fn newest_slots(
+    slots: impl Iterator<Item = u32>,
+    limit: usize,
+) -> impl ExactSizeIterator<Item = u32> {
+    let mut slots: Vec<u32> = slots.take_while(|_| limit > 0).collect();
+    slots.sort_unstable();
+    let older = slots.len().saturating_sub(limit);
+    slots.into_iter().skip(older)
+}
 
 impl Core {
     fn holder_of(&self, key: &str) -> Result<u32> {
@@ -34,9 +45,7 @@ impl Core {
 
     /// The last of some memories to be written, oldest first.
     fn newest(&self, slots: impl Iterator<Item = u32>, limit: usize) -> Vec<MemoryItem> {
-        let mut slots: Vec<u32> = slots.take_while(|_| limit > 0).collect();
-        slots.sort_unstable();
-        slots[slots.len().saturating_sub(limit)..].iter().map(|&it| self.item(it, None)).collect()
+        newest_slots(slots, limit).map(|it| self.item(it, None)).collect()
     }
 
     pub fn get_node(&self, request: GetNodeRequest) -> Result<GetNodeResponse> {

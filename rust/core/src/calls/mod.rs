@@ -8,7 +8,7 @@ mod feedback;
 mod forget;
 mod jobs;
 mod list;
-mod lookup;
+pub(crate) mod lookup;
 mod parts;
 mod paths;
 mod plan;

@@ -12,6 +12,7 @@ mod field;
 mod fit;
 mod leaders;
 mod learn;
+mod outline;
 mod question;
 mod rank;
 mod reader;
@@ -68,6 +69,7 @@ impl Query {
         limits::label("the thread", &request.thread)?;
         limits::within("min_score", request.min_score, 0.0..=100.0)?;
         cue::check_external(&request.cues)?;
+        outline::check(&request)?;
         let as_of = time::from_proto("as_of", request.as_of)?;
         Ok(Self {
             limit: limits::count("limit", request.limit, DEFAULT_LIMIT, limits::RESULTS)?,
@@ -88,6 +90,10 @@ impl Query {
         })
     }
 
+    fn most_results(&self) -> usize {
+        self.limit + self.concept_limit * (1 + self.request.outline_limit() as usize)
+    }
+
     /// How many memories are ranked.
     fn depth(&self) -> usize {
         BEST.max(self.limit).max(self.concept_limit)
@@ -106,7 +112,7 @@ impl Core {
             Query::new(self, request).map_err(|error| error.at(format_args!("question {index}")))
         });
         let queries = checked.collect::<Result<Vec<Query>>>()?;
-        let results: usize = queries.iter().map(|query| query.limit + query.concept_limit).sum();
+        let results: usize = queries.iter().map(Query::most_results).sum();
         limits::at_most("the batch", results, limits::BATCH_RESULTS, "results")?;
         Ok(BatchRecallResponse {
             responses: queries.iter().map(|it| self.answer(it, None)).collect(),
@@ -175,6 +181,7 @@ impl Core {
         });
         let memories = memories.collect();
         let used = Use::new(&passing, &concepts);
+        let outline = query.request.outline_limit.map(|limit| self.outline(&concepts, limit));
         let concepts: Vec<RankedConcept> = concepts.into_iter().map(|it| it.shown).collect();
         let response = RecallResponse {
             memories,
@@ -185,6 +192,7 @@ impl Core {
             seed_count,
             activated_count: field.len() as u32,
             concept_count,
+            outline,
         };
         (response, used)
     }

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file stg/v1/recall.proto.
  */
 export const file_stg_v1_recall: GenFile = /*@__PURE__*/
-  fileDesc("ChNzdGcvdjEvcmVjYWxsLnByb3RvEgZzdGcudjEimQMKDVJlY2FsbFJlcXVlc3QSEAoIcXVlc3Rpb24YASABKAkSEgoFbGltaXQYAiABKA1IAIgBARIaCg1jb25jZXB0X2xpbWl0GAMgASgNSAGIAQESEgoFbGVhcm4YBCABKAhIAogBARIpCgVhc19vZhgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHZXhwbGFpbhgGIAEoCBIeCgZmaWx0ZXIYByABKAsyDi5zdGcudjEuRmlsdGVyEhEKCW1pbl9zY29yZRgIIAEoARIOCgZ0aHJlYWQYCSABKAkSIgoHZGlzYWJsZRgKIAMoDjIRLnN0Zy52MS5NZWNoYW5pc20SDgoGbGVnYWN5GAsgASgIEiYKCnJlc29sdXRpb24YDCABKA4yEi5zdGcudjEuUmVzb2x1dGlvbhIhCgRjdWVzGA0gAygLMhMuc3RnLnYxLkV4dGVybmFsQ3VlEg4KBnJlcmFuaxgOIAEoCEIICgZfbGltaXRCEAoOX2NvbmNlcHRfbGltaXRCCAoGX2xlYXJuIksKC0V4dGVybmFsQ3VlEgwKBG5hbWUYASABKAkSCwoDaWRzGAIgAygJEg8KB3dlaWdodHMYAyADKAISEAoIc3RyZW5ndGgYBCABKAEi8AEKDlJlY2FsbFJlc3BvbnNlEiQKCG1lbW9yaWVzGAEgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0SJwoIY29uY2VwdHMYAiADKAsyFS5zdGcudjEuUmFua2VkQ29uY2VwdBImCgtjb21tdW5pdGllcxgDIAMoCzIRLnN0Zy52MS5Db21tdW5pdHkSEAoIcmV2aXNpb24YBCABKAQSEQoJdHJ1bmNhdGVkGAUgASgIEhIKCnNlZWRfY291bnQYBiABKA0SFwoPYWN0aXZhdGVkX2NvdW50GAcgASgNEhUKDWNvbmNlcHRfY291bnQYFCABKA0iPQoSQmF0Y2hSZWNhbGxSZXF1ZXN0EicKCHJlcXVlc3RzGAEgAygLMhUuc3RnLnYxLlJlY2FsbFJlcXVlc3QiQAoTQmF0Y2hSZWNhbGxSZXNwb25zZRIpCglyZXNwb25zZXMYASADKAsyFi5zdGcudjEuUmVjYWxsUmVzcG9uc2UiOQoQUHJvcGFnYXRlUmVxdWVzdBIlCgZyZWNhbGwYASABKAsyFS5zdGcudjEuUmVjYWxsUmVxdWVzdCKDAQoRUHJvcGFnYXRlUmVzcG9uc2USHQoFc2VlZHMYASABKAsyDC5zdGcudjEuV2F2ZUgAEhwKBHdhdmUYAiABKAsyDC5zdGcudjEuV2F2ZUgAEigKBnJlc3VsdBgDIAEoCzIWLnN0Zy52MS5SZWNhbGxSZXNwb25zZUgAQgcKBWV2ZW50IkYKBFdhdmUSDQoFcm91bmQYASABKA0SDAoEY3VlcxgCIAMoCRIhCghhcnJpdmFscxgDIAMoCzIPLnN0Zy52MS5BcnJpdmFsIpcBCgdBcnJpdmFsEgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkSEgoKYWN0aXZhdGlvbhgDIAEoARIPCgdmcm9tX2lkGAQgASgJEhgKA3ZpYRgFIAEoDjILLnN0Zy52MS5WaWESDAoEbmFtZRgGIAEoCRIlCghjb25jZXB0cxgHIAMoCzITLnN0Zy52MS5Db25jZXB0TmFtZSJcCg1TZWFyY2hSZXF1ZXN0Eg0KBXF1ZXJ5GAEgASgJEhIKBWxpbWl0GAIgASgNSACIAQESHgoGZmlsdGVyGAMgASgLMg4uc3RnLnYxLkZpbHRlckIICgZfbGltaXQiWwoOU2VhcmNoUmVzcG9uc2USJAoIbWVtb3JpZXMYASADKAsyEi5zdGcudjEuTWVtb3J5SXRlbRIQCghyZXZpc2lvbhgCIAEoBBIRCgl0cnVuY2F0ZWQYAyABKAgitwEKEUdldENvbnRleHRSZXF1ZXN0EiUKBnJlY2FsbBgBIAEoCzIVLnN0Zy52MS5SZWNhbGxSZXF1ZXN0EhYKCW1heF9jaGFycxgCIAEoDUgAiAEBEiUKBmZvcm1hdBgDIAEoDjIVLnN0Zy52MS5Db250ZXh0Rm9ybWF0EhsKDm1pbl9hY3RpdmF0aW9uGAQgASgBSAGIAQFCDAoKX21heF9jaGFyc0IRCg9fbWluX2FjdGl2YXRpb24iVAoSR2V0Q29udGV4dFJlc3BvbnNlEgwKBHRleHQYASABKAkSCwoDaWRzGAIgAygJEhEKCXRydW5jYXRlZBgDIAEoCBIQCghyZXZpc2lvbhgEIAEoBCqEBAoJTWVjaGFuaXNtEhkKFU1FQ0hBTklTTV9VTlNQRUNJRklFRBAAEhUKEU1FQ0hBTklTTV9SRUNFTkNZEAESGAoUTUVDSEFOSVNNX01VTFRJX1NFRUQQAhIcChhNRUNIQU5JU01fQ09OVEVYVF9BTkNIT1IQAxIbChdNRUNIQU5JU01fRURHRV9GQUxMQkFDSxAEEh4KGk1FQ0hBTklTTV9DT01NVU5JVFlfRklMVEVSEAUSFQoRTUVDSEFOSVNNX0dSQVZJVFkQBhIXChNNRUNIQU5JU01fTkFNRV9DVUVTEAcSGAoUTUVDSEFOSVNNX05BTUVfTElOS1MQCBIaChZNRUNIQU5JU01fVEhSRUFEX0xJTktTEAkSFQoRTUVDSEFOSVNNX1NQRUFLRVIQChISCg5NRUNIQU5JU01fREFURRALEhEKDU1FQ0hBTklTTV9VU0UQDBIVChFNRUNIQU5JU01fTEVTU09OUxANEhMKD01FQ0hBTklTTV9ERU5TRRAOEhsKF01FQ0hBTklTTV9SRUxBVEVEX1dPUkRTEA8SGQoVTUVDSEFOSVNNX1dIT0xFX05BTUVTEBASFQoRTUVDSEFOSVNNX0JSSURHRVMQERIbChdNRUNIQU5JU01fT1BFTklOR19OQU1FUxASEhQKEE1FQ0hBTklTTV9NQU5ORVIQEyprCgpSZXNvbHV0aW9uEhoKFlJFU09MVVRJT05fVU5TUEVDSUZJRUQQABIVChFSRVNPTFVUSU9OX0NPQVJTRRABEhUKEVJFU09MVVRJT05fTUVESVVNEAISEwoPUkVTT0xVVElPTl9GSU5FEAMqYAoNQ29udGV4dEZvcm1hdBIeChpDT05URVhUX0ZPUk1BVF9VTlNQRUNJRklFRBAAEhYKEkNPTlRFWFRfRk9STUFUX1hNTBABEhcKE0NPTlRFWFRfRk9STUFUX1RFWFQQAmIGcHJvdG8z", [file_google_protobuf_timestamp, file_stg_v1_resources]);
+  fileDesc("ChNzdGcvdjEvcmVjYWxsLnByb3RvEgZzdGcudjEixwMKDVJlY2FsbFJlcXVlc3QSEAoIcXVlc3Rpb24YASABKAkSEgoFbGltaXQYAiABKA1IAIgBARIaCg1jb25jZXB0X2xpbWl0GAMgASgNSAGIAQESEgoFbGVhcm4YBCABKAhIAogBARIpCgVhc19vZhgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDwoHZXhwbGFpbhgGIAEoCBIeCgZmaWx0ZXIYByABKAsyDi5zdGcudjEuRmlsdGVyEhEKCW1pbl9zY29yZRgIIAEoARIOCgZ0aHJlYWQYCSABKAkSIgoHZGlzYWJsZRgKIAMoDjIRLnN0Zy52MS5NZWNoYW5pc20SDgoGbGVnYWN5GAsgASgIEiYKCnJlc29sdXRpb24YDCABKA4yEi5zdGcudjEuUmVzb2x1dGlvbhIhCgRjdWVzGA0gAygLMhMuc3RnLnYxLkV4dGVybmFsQ3VlEg4KBnJlcmFuaxgOIAEoCBIaCg1vdXRsaW5lX2xpbWl0GBQgASgNSAOIAQFCCAoGX2xpbWl0QhAKDl9jb25jZXB0X2xpbWl0QggKBl9sZWFybkIQCg5fb3V0bGluZV9saW1pdCJLCgtFeHRlcm5hbEN1ZRIMCgRuYW1lGAEgASgJEgsKA2lkcxgCIAMoCRIPCgd3ZWlnaHRzGAMgAygCEhAKCHN0cmVuZ3RoGAQgASgBIpICCg5SZWNhbGxSZXNwb25zZRIkCghtZW1vcmllcxgBIAMoCzISLnN0Zy52MS5NZW1vcnlJdGVtEicKCGNvbmNlcHRzGAIgAygLMhUuc3RnLnYxLlJhbmtlZENvbmNlcHQSJgoLY29tbXVuaXRpZXMYAyADKAsyES5zdGcudjEuQ29tbXVuaXR5EhAKCHJldmlzaW9uGAQgASgEEhEKCXRydW5jYXRlZBgFIAEoCBISCgpzZWVkX2NvdW50GAYgASgNEhcKD2FjdGl2YXRlZF9jb3VudBgHIAEoDRIVCg1jb25jZXB0X2NvdW50GBQgASgNEiAKB291dGxpbmUYFSABKAsyDy5zdGcudjEuT3V0bGluZSKCAQoHT3V0bGluZRIYChBhdHRyaWJ1dGVfY291bnRzGAEgAygNEhMKC2ZhY3RfY291bnRzGAIgAygNEg8KB3RhcmdldHMYAyADKAkSEwoLZmFjdF9sYWJlbHMYBCADKA0SIgoGbGFiZWxzGAUgAygLMhIuc3RnLnYxLk1lbW9yeUl0ZW0iPQoSQmF0Y2hSZWNhbGxSZXF1ZXN0EicKCHJlcXVlc3RzGAEgAygLMhUuc3RnLnYxLlJlY2FsbFJlcXVlc3QiQAoTQmF0Y2hSZWNhbGxSZXNwb25zZRIpCglyZXNwb25zZXMYASADKAsyFi5zdGcudjEuUmVjYWxsUmVzcG9uc2UiOQoQUHJvcGFnYXRlUmVxdWVzdBIlCgZyZWNhbGwYASABKAsyFS5zdGcudjEuUmVjYWxsUmVxdWVzdCKDAQoRUHJvcGFnYXRlUmVzcG9uc2USHQoFc2VlZHMYASABKAsyDC5zdGcudjEuV2F2ZUgAEhwKBHdhdmUYAiABKAsyDC5zdGcudjEuV2F2ZUgAEigKBnJlc3VsdBgDIAEoCzIWLnN0Zy52MS5SZWNhbGxSZXNwb25zZUgAQgcKBWV2ZW50IkYKBFdhdmUSDQoFcm91bmQYASABKA0SDAoEY3VlcxgCIAMoCRIhCghhcnJpdmFscxgDIAMoCzIPLnN0Zy52MS5BcnJpdmFsIpcBCgdBcnJpdmFsEgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkSEgoKYWN0aXZhdGlvbhgDIAEoARIPCgdmcm9tX2lkGAQgASgJEhgKA3ZpYRgFIAEoDjILLnN0Zy52MS5WaWESDAoEbmFtZRgGIAEoCRIlCghjb25jZXB0cxgHIAMoCzITLnN0Zy52MS5Db25jZXB0TmFtZSJcCg1TZWFyY2hSZXF1ZXN0Eg0KBXF1ZXJ5GAEgASgJEhIKBWxpbWl0GAIgASgNSACIAQESHgoGZmlsdGVyGAMgASgLMg4uc3RnLnYxLkZpbHRlckIICgZfbGltaXQiWwoOU2VhcmNoUmVzcG9uc2USJAoIbWVtb3JpZXMYASADKAsyEi5zdGcudjEuTWVtb3J5SXRlbRIQCghyZXZpc2lvbhgCIAEoBBIRCgl0cnVuY2F0ZWQYAyABKAgitwEKEUdldENvbnRleHRSZXF1ZXN0EiUKBnJlY2FsbBgBIAEoCzIVLnN0Zy52MS5SZWNhbGxSZXF1ZXN0EhYKCW1heF9jaGFycxgCIAEoDUgAiAEBEiUKBmZvcm1hdBgDIAEoDjIVLnN0Zy52MS5Db250ZXh0Rm9ybWF0EhsKDm1pbl9hY3RpdmF0aW9uGAQgASgBSAGIAQFCDAoKX21heF9jaGFyc0IRCg9fbWluX2FjdGl2YXRpb24iVAoSR2V0Q29udGV4dFJlc3BvbnNlEgwKBHRleHQYASABKAkSCwoDaWRzGAIgAygJEhEKCXRydW5jYXRlZBgDIAEoCBIQCghyZXZpc2lvbhgEIAEoBCqEBAoJTWVjaGFuaXNtEhkKFU1FQ0hBTklTTV9VTlNQRUNJRklFRBAAEhUKEU1FQ0hBTklTTV9SRUNFTkNZEAESGAoUTUVDSEFOSVNNX01VTFRJX1NFRUQQAhIcChhNRUNIQU5JU01fQ09OVEVYVF9BTkNIT1IQAxIbChdNRUNIQU5JU01fRURHRV9GQUxMQkFDSxAEEh4KGk1FQ0hBTklTTV9DT01NVU5JVFlfRklMVEVSEAUSFQoRTUVDSEFOSVNNX0dSQVZJVFkQBhIXChNNRUNIQU5JU01fTkFNRV9DVUVTEAcSGAoUTUVDSEFOSVNNX05BTUVfTElOS1MQCBIaChZNRUNIQU5JU01fVEhSRUFEX0xJTktTEAkSFQoRTUVDSEFOSVNNX1NQRUFLRVIQChISCg5NRUNIQU5JU01fREFURRALEhEKDU1FQ0hBTklTTV9VU0UQDBIVChFNRUNIQU5JU01fTEVTU09OUxANEhMKD01FQ0hBTklTTV9ERU5TRRAOEhsKF01FQ0hBTklTTV9SRUxBVEVEX1dPUkRTEA8SGQoVTUVDSEFOSVNNX1dIT0xFX05BTUVTEBASFQoRTUVDSEFOSVNNX0JSSURHRVMQERIbChdNRUNIQU5JU01fT1BFTklOR19OQU1FUxASEhQKEE1FQ0hBTklTTV9NQU5ORVIQEyprCgpSZXNvbHV0aW9uEhoKFlJFU09MVVRJT05fVU5TUEVDSUZJRUQQABIVChFSRVNPTFVUSU9OX0NPQVJTRRABEhUKEVJFU09MVVRJT05fTUVESVVNEAISEwoPUkVTT0xVVElPTl9GSU5FEAMqYAoNQ29udGV4dEZvcm1hdBIeChpDT05URVhUX0ZPUk1BVF9VTlNQRUNJRklFRBAAEhYKEkNPTlRFWFRfRk9STUFUX1hNTBABEhcKE0NPTlRFWFRfRk9STUFUX1RFWFQQAmIGcHJvdG8z", [file_google_protobuf_timestamp, file_stg_v1_resources]);
 
 /**
  * @generated from message stg.v1.RecallRequest
@@ -115,6 +115,14 @@ export type RecallRequest = Message<"stg.v1.RecallRequest"> & {
    * @generated from field: bool rerank = 14;
    */
   rerank: boolean;
+
+  /**
+   * Also return an `outline`, with up to this many facts for each concept. At most 100, and then
+   * `concept_limit` is at most 200.
+   *
+   * @generated from field: optional uint32 outline_limit = 20;
+   */
+  outlineLimit?: number | undefined;
 };
 
 /**
@@ -221,6 +229,13 @@ export type RecallResponse = Message<"stg.v1.RecallResponse"> & {
    * @generated from field: uint32 concept_count = 20;
    */
   conceptCount: number;
+
+  /**
+   * If `outline_limit` was set.
+   *
+   * @generated from field: stg.v1.Outline outline = 21;
+   */
+  outline?: Outline | undefined;
 };
 
 /**
@@ -229,6 +244,57 @@ export type RecallResponse = Message<"stg.v1.RecallResponse"> & {
  */
 export const RecallResponseSchema: GenMessage<RecallResponse> = /*@__PURE__*/
   messageDesc(file_stg_v1_recall, 2);
+
+/**
+ * The newest facts that start at each ranked concept, oldest first, whatever the filter. They come
+ * in columns, which cost a client far less to read than a message for each.
+ *
+ * @generated from message stg.v1.Outline
+ */
+export type Outline = Message<"stg.v1.Outline"> & {
+  /**
+   * For each concept, how many attributes it has.
+   *
+   * @generated from field: repeated uint32 attribute_counts = 1;
+   */
+  attributeCounts: number[];
+
+  /**
+   * For each concept, how many of the following facts are its own.
+   *
+   * @generated from field: repeated uint32 fact_counts = 2;
+   */
+  factCounts: number[];
+
+  /**
+   * For each fact, its target's name.
+   *
+   * @generated from field: repeated string targets = 3;
+   */
+  targets: string[];
+
+  /**
+   * For each fact, its place in `labels`.
+   *
+   * @generated from field: repeated uint32 fact_labels = 4;
+   */
+  factLabels: number[];
+
+  /**
+   * What facts have in common. Only `confidence`, `modifiers`, `sources`, `superseded_by` and the
+   * `target`'s namespace are set.
+   *
+   * @generated from field: repeated stg.v1.MemoryItem labels = 5;
+   */
+  labels: MemoryItem[];
+};
+
+/**
+ * Describes the message stg.v1.Outline.
+ * Use `create(OutlineSchema)` to create a new message.
+ */
+export const OutlineSchema: GenMessage<Outline> = /*@__PURE__*/
+  messageDesc(file_stg_v1_recall, 3);
 
 /**
  * @generated from message stg.v1.BatchRecallRequest
@@ -247,7 +313,7 @@ export type BatchRecallRequest = Message<"stg.v1.BatchRecallRequest"> & {
  * Use `create(BatchRecallRequestSchema)` to create a new message.
  */
 export const BatchRecallRequestSchema: GenMessage<BatchRecallRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 3);
+  messageDesc(file_stg_v1_recall, 4);
 
 /**
  * @generated from message stg.v1.BatchRecallResponse
@@ -264,7 +330,7 @@ export type BatchRecallResponse = Message<"stg.v1.BatchRecallResponse"> & {
  * Use `create(BatchRecallResponseSchema)` to create a new message.
  */
 export const BatchRecallResponseSchema: GenMessage<BatchRecallResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 4);
+  messageDesc(file_stg_v1_recall, 5);
 
 /**
  * @generated from message stg.v1.PropagateRequest
@@ -281,7 +347,7 @@ export type PropagateRequest = Message<"stg.v1.PropagateRequest"> & {
  * Use `create(PropagateRequestSchema)` to create a new message.
  */
 export const PropagateRequestSchema: GenMessage<PropagateRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 5);
+  messageDesc(file_stg_v1_recall, 6);
 
 /**
  * @generated from message stg.v1.PropagateResponse
@@ -322,7 +388,7 @@ export type PropagateResponse = Message<"stg.v1.PropagateResponse"> & {
  * Use `create(PropagateResponseSchema)` to create a new message.
  */
 export const PropagateResponseSchema: GenMessage<PropagateResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 6);
+  messageDesc(file_stg_v1_recall, 7);
 
 /**
  * @generated from message stg.v1.Wave
@@ -355,7 +421,7 @@ export type Wave = Message<"stg.v1.Wave"> & {
  * Use `create(WaveSchema)` to create a new message.
  */
 export const WaveSchema: GenMessage<Wave> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 7);
+  messageDesc(file_stg_v1_recall, 8);
 
 /**
  * Activation reached a memory.
@@ -412,7 +478,7 @@ export type Arrival = Message<"stg.v1.Arrival"> & {
  * Use `create(ArrivalSchema)` to create a new message.
  */
 export const ArrivalSchema: GenMessage<Arrival> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 8);
+  messageDesc(file_stg_v1_recall, 9);
 
 /**
  * @generated from message stg.v1.SearchRequest
@@ -441,7 +507,7 @@ export type SearchRequest = Message<"stg.v1.SearchRequest"> & {
  * Use `create(SearchRequestSchema)` to create a new message.
  */
 export const SearchRequestSchema: GenMessage<SearchRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 9);
+  messageDesc(file_stg_v1_recall, 10);
 
 /**
  * @generated from message stg.v1.SearchResponse
@@ -468,7 +534,7 @@ export type SearchResponse = Message<"stg.v1.SearchResponse"> & {
  * Use `create(SearchResponseSchema)` to create a new message.
  */
 export const SearchResponseSchema: GenMessage<SearchResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 10);
+  messageDesc(file_stg_v1_recall, 11);
 
 /**
  * @generated from message stg.v1.GetContextRequest
@@ -509,7 +575,7 @@ export type GetContextRequest = Message<"stg.v1.GetContextRequest"> & {
  * Use `create(GetContextRequestSchema)` to create a new message.
  */
 export const GetContextRequestSchema: GenMessage<GetContextRequest> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 11);
+  messageDesc(file_stg_v1_recall, 12);
 
 /**
  * @generated from message stg.v1.GetContextResponse
@@ -547,7 +613,7 @@ export type GetContextResponse = Message<"stg.v1.GetContextResponse"> & {
  * Use `create(GetContextResponseSchema)` to create a new message.
  */
 export const GetContextResponseSchema: GenMessage<GetContextResponse> = /*@__PURE__*/
-  messageDesc(file_stg_v1_recall, 12);
+  messageDesc(file_stg_v1_recall, 13);
 
 /**
  * @generated from enum stg.v1.Mechanism
