@@ -50,7 +50,7 @@ def _arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("parts", nargs="*", default=PARTS, metavar="PART", help="what to measure")
     add("--sizes", type=_count, nargs="+", default=[1_000, TARGET_SIZE, 1_000_000], help="memories")
-    add("--every-store", action="store_true", help="GCIDE at each size in every part")
+    add("--everything", action="store_true", help="also the slow corners; see the docs")
     add("--queries", type=_count, default=3_000, help="for one latency beside a peer")
     add("--cap-s", type=float, default=2.0, help="seconds for one figure beside a peer")
     add("--subscribers", type=_count, default=1_000, help="across a restart")
@@ -105,7 +105,7 @@ def main() -> int:
                 folder=Path(folder).resolve(),
                 corpora=corpora,
                 sizes=sorted(set(arguments.sizes)),
-                every_store=arguments.every_store,
+                everything=arguments.everything,
                 queries=arguments.queries,
                 cap_s=arguments.cap_s,
                 subscribers=arguments.subscribers,

@@ -16,7 +16,7 @@ from benchmarks.speed.gateway import Gateway
 from benchmarks.speed.processes import STG, Daemon, Talker, check, environment, timed_command
 from benchmarks.speed.relays import GoClient, Relay, RelayedMemory, Wasm
 from benchmarks.speed.report import MIN_SAMPLES_FOR_P99, Figure, latency
-from benchmarks.speed.run import Run
+from benchmarks.speed.run import TARGET_SIZE, Run
 from benchmarks.speed.store import Case, Store
 from benchmarks.speed.subjects.__main__ import once
 from stg_api import v1, wire
@@ -25,8 +25,8 @@ from stg_engine import STGEngine
 Timed: TypeAlias = tuple[float, object]
 """The seconds that a call took, and its answer."""
 
-_CAP_SHARE = 0.15  # Of a run's cap. There are a thousand figures.
-_P99_CAP_SHARE = 0.5  # A feature gets this much if that is enough for a p99.
+_CAP_SHARE = 0.05  # Of a run's cap. There are a thousand figures.
+_P99_CAP_SHARE = 0.4  # A feature gets this much if that is enough for a p99.
 _MIN_SAMPLES = 3  # So that a slow first call is not the p50.
 _MCP_VERSION = "2025-06-18"
 
@@ -82,14 +82,17 @@ class Door(ABC):
             seconds.append(self._sample(feature, case))
             spent = (time.perf_counter() - start) / self._run.cap_s
             pace = spent * MIN_SAMPLES_FOR_P99 / len(seconds)
-            enough = len(seconds) >= (1 if feature.whole else _MIN_SAMPLES)
+            enough = len(seconds) >= _MIN_SAMPLES or (feature.whole and spent > _P99_CAP_SHARE / 2)
             near_p99 = len(seconds) < MIN_SAMPLES_FOR_P99 and pace <= _P99_CAP_SHARE
             if spent > _CAP_SHARE and enough and not near_p99:
                 break
         return latency(seconds)
 
     def measure(self) -> dict[str, Figure]:
-        return {each.name: self._latency(each) for each in FEATURES if self._offers(each)}
+        # Filling a large memory takes the same seconds through any door.
+        fills = type(self) in (Library, Python) or self._store.size <= TARGET_SIZE
+        chosen = [each for each in FEATURES if fills or self._run.everything or not each.empty]
+        return {each.name: self._latency(each) for each in chosen if self._offers(each)}
 
 
 class Library(Door):

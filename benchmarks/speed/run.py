@@ -28,7 +28,7 @@ class Run:
     """The first is WordNet."""
     sizes: list[int]
     """Numbers of memories, rising."""
-    every_store: bool
+    everything: bool
     queries: int
     cap_s: float
     subscribers: int
@@ -51,7 +51,7 @@ class Run:
     def stores(self) -> Iterator[tuple[Corpus, int]]:
         """Yields WordNet at each size, and the other corpus at one size or at each."""
         for corpus in self.corpora:
-            every = self.every_store or corpus is self.corpora[0]
+            every = self.everything or corpus is self.corpora[0]
             for size in self.sizes if every else [self.nearest(TARGET_SIZE)]:
                 yield corpus, size
 

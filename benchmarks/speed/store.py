@@ -10,7 +10,7 @@ from stg_engine import STGEngine
 
 BATCH = 10
 
-_MAX_CASES = 300
+_MAX_CASES = 200
 _SHARE_CHANGED = 0.1  # Of the store, at most, by one feature's calls.
 _KEYWORD_PASSES = 10  # A small store has fewer sentences than its batches have questions.
 _PATH_FACTS = 3

@@ -88,7 +88,7 @@ def measure(run: Run) -> Iterator[Row]:
         facts = source.take_facts(size)
         graph = _Graph(run, facts, corpus.names(facts))
         ours, peers = _library(graph), {"igraph": _igraph(graph)}
-        if size <= TARGET_SIZE or run.every_store:  # It takes a minute on a million.
+        if size <= TARGET_SIZE or run.everything:  # It takes a minute on a million.
             peers["stg-engine"] = _stg_engine(graph)
         for work in (_PROPAGATE, _INGEST, _RESIDENT, _FIRST_ANSWER, _GRAVITY):
             label = f"{work}, {size:,} facts of {source.name}"
