@@ -231,13 +231,13 @@ def test_a_thousand_subscribers_get_every_change_once_across_a_kill(daemon):
 
 
 NEW_CALL = """
-import dataclasses, runpy
+import runpy
 import stg_api, stg_engine
 from google.protobuf.wrappers_pb2 import UInt64Value
 
 stats = stg_api.METHODS[stg_api.v1.GetStatsRequest]
-stg_api.METHODS[UInt64Value] = dataclasses.replace(
-    stats, name="GetRevision", handler="GetRevision",
+stg_api.METHODS[UInt64Value] = stats._replace(
+    name="GetRevision", handler="GetRevision",
     request=UInt64Value, response=UInt64Value
 )
 stg_engine.HANDLERS["GetRevision"] = lambda core, request, now, caller: UInt64Value(
