@@ -6,7 +6,7 @@ NATIVE := engine/stg_engine/_native.abi3.so
 RUST := Cargo.toml Cargo.lock $(shell find rust protos/stg -name '*.rs' -o -name '*.toml' -o -name '*.proto')
 PROFILE ?= quick
 
-.PHONY: build demo test test-lowest torture bench bench-recall lint format generate docs constraints clean
+.PHONY: build demo cluster-demo test test-lowest torture bench bench-recall lint format generate docs constraints clean
 
 build: $(NATIVE)
 
@@ -26,6 +26,10 @@ $(NATIVE): .venv/installed $(RUST)
 
 demo: build
 	PATH="$(CURDIR)/$(BIN):$$PATH" examples/demo/run.sh
+
+# Needs PostgreSQL and nginx to be installed. It runs servers of its own, on loopback.
+cluster-demo: build
+	$(BIN)/python -m examples.cluster
 
 # `make test ARGS="-m install"` runs the slow tests of the built wheel.
 test: build

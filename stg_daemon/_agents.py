@@ -52,6 +52,7 @@ class Agents:
         self.ownership: Ownership | None = None
         if isinstance(stores, SharedStores):
             self.ownership = Ownership(stores, self.feeds, self.models, self._loaded)
+            nursery.start_soon(self.ownership.patrol)
         self._around = Surroundings(
             settings,
             stores,

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import trio
 
-from stg_api import METHODS, StgError, v1
+from stg_api import METHODS, StgError, UnavailableError, v1
 from stg_daemon import _faults
 from stg_daemon._actor import Actor
 from stg_daemon._mailbox import Ticket
@@ -96,6 +96,9 @@ class Scheduler:
                         await self._refresh_gravity(actor)
                     else:
                         await _ask(actor, run_job, writes=True, slow=True)
+        except UnavailableError:  # The database is away, or another daemon has the agent now.
+            await trio.sleep(MAX_DEFERRAL_S)
+            return
         except Exception as error:  # noqa: BLE001 (a bug fails one job, not the daemon)
             if not isinstance(error, StgError):
                 _faults.report(error)

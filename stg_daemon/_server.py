@@ -72,8 +72,7 @@ class _Server:
         on_signal(signal.SIGHUP, self._hangup.set)
         await self.storage.open()
         await self._apply(self.daemon.settings)
-        if (ownership := self.daemon.agents.ownership) is not None:
-            self._nursery.start_soon(ownership.patrol)
+        if self.daemon.tokens.is_shared:
             self._nursery.start_soon(self.daemon.tokens.follow)
         await self.listeners.open_unix()
         if _load_settings(self.daemon.home) != self.daemon.settings:

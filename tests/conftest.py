@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from postgres import database_url, postgres  # noqa: F401 (fixtures)
+
 ROOT = Path(__file__).resolve().parent.parent
 
 pytest.register_assert_rewrite("histories")

@@ -16,11 +16,11 @@ from stg_daemon._watch import watch
 ORIGIN = 1_780_000_000.0
 
 
-class ObservedFiles(AgentFiles):
-    """Counts loads and commits, and lets a test act before each commit."""
+class Observed:
+    """Mixed into stores, it counts loads and commits, and lets a test act before each commit."""
 
-    def __init__(self, folder):
-        super().__init__(folder)
+    def __init__(self, place):
+        super().__init__(place)
         self.opened = []
         self.commits = 0
         self.before_commit = lambda: None
@@ -43,6 +43,10 @@ class ObservedFiles(AgentFiles):
 
         store.commit = observed_commit
         return store
+
+
+class ObservedFiles(Observed, AgentFiles):
+    pass
 
 
 class Gate:

@@ -10,6 +10,7 @@ import (
 	"math"
 	"net/url"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -94,7 +95,9 @@ type Memory struct {
 // Agent returns an agent's memory. An empty name means STG_AGENT, or else "default".
 func (c *Client) Agent(name string) *Memory {
 	name = cmp.Or(name, os.Getenv("STG_AGENT"), "default")
-	conn := &conn{c, append([]string{"stg-agent", url.PathEscape(name)}, c.headers...)}
+	// A proxy routes on this header, so every client must escape a name alike.
+	escaped := strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
+	conn := &conn{c, append([]string{"stg-agent", escaped}, c.headers...)}
 	return &Memory{stgv1.NewMemoryServiceClient(conn), name, conn}
 }
 

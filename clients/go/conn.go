@@ -88,7 +88,9 @@ func (c *conn) isAway(err error, trailer metadata.MD) bool {
 		return class[0] == "UnavailableError"
 	}
 	code := status.Code(err) // A stopping server cancels its queue.
-	return !c.client.closed.Load() && (code == codes.Unavailable || code == codes.Canceled)
+	// A proxy that loses its daemon resets the stream.
+	reset := code == codes.Internal && strings.Contains(err.Error(), "RST_STREAM")
+	return !c.client.closed.Load() && (code == codes.Unavailable || code == codes.Canceled || reset)
 }
 
 func pause(ctx context.Context) error {

@@ -200,13 +200,47 @@ class DaemonHistories(Histories):
         self.replica.assert_holds(self.memory.dump())
 
 
-def test_the_daemon_agrees_with_the_model():
-    run_state_machine_as_test(DaemonHistories, settings=runs(20))
+class PostgresHistories(DaemonHistories):
+    """Each start is that of another daemon. Erased text must be in no row; the WAL is not ours."""
+
+    def __init__(self, url):
+        self.url = url
+        super().__init__()
+
+    def make_stores(self):
+        from shared_stores import rows_at
+
+        stores = rows_at(self.url)
+        stores.delete(NAME)
+        return stores
+
+    def stored_bytes(self):
+        return self.stores.every_row()
+
+    def start(self):
+        self.stores = type(self.stores)(self.stores.database)
+        super().start()
+
+    def teardown(self):
+        super().teardown()
+        self.stores.database.close()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def histories(request):
+    if request.param == "sqlite":
+        return DaemonHistories
+    url = request.getfixturevalue("database_url")
+    return lambda: PostgresHistories(url)
+
+
+def test_the_daemon_agrees_with_the_model(histories):
+    run_state_machine_as_test(histories, settings=runs(20))
 
 
 @pytest.mark.torture
-def test_the_daemon_agrees_with_the_model_at_length():
-    run_state_machine_as_test(DaemonHistories, settings=runs(300, steps=100))
+def test_the_daemon_agrees_with_the_model_at_length(histories):
+    run_state_machine_as_test(histories, settings=runs(300, steps=100))
 
 
 class Without:

@@ -197,6 +197,8 @@ class Connection:
             return UnavailableError(
                 f"the daemon at {self._place} dropped the call: it is stopping, or is overloaded"
             )
+        elif status.code == "INTERNAL" and "RST_STREAM" in status.details:  # As nginx does.
+            return UnavailableError(f"a proxy at {self._place} lost its daemon ({status.details})")
         elif status.code == "UNAVAILABLE":
             if self._target.credentials is not None:
                 advice = " by TLS; check the address, and that STG_CA_FILE signs its certificate"

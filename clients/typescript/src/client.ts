@@ -42,7 +42,12 @@ export class Client {
    * an agent. Until then reads fail, or with `missingOk` find an empty memory.
    */
   agent(name = process.env.STG_AGENT || "default", { missingOk = false } = {}): Memory {
-    const headers: Headers = { ...this.#headers, "stg-agent": encodeURIComponent(name) };
+    // A proxy routes on this header, so every client must escape a name alike.
+    const escaped = encodeURIComponent(name).replace(
+      /[!'()*]/g,
+      (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
+    );
+    const headers: Headers = { ...this.#headers, "stg-agent": escaped };
     if (missingOk) headers["stg-missing-ok"] = "true";
     return memoryOf(this.#connection, name, headers);
   }

@@ -146,8 +146,9 @@ export class Connection {
       this.#reached = true;
       return new StgError(String(kind), details, Number(metadata.get("stg-line")[0] ?? 0));
     }
-    // A stopping server cancels its queue.
-    if (code === grpc.status.UNAVAILABLE || code === grpc.status.CANCELLED) {
+    // A stopping server cancels its queue, and a proxy that loses its daemon resets the stream.
+    const reset = code === grpc.status.INTERNAL && details.includes("RST_STREAM");
+    if (code === grpc.status.UNAVAILABLE || code === grpc.status.CANCELLED || reset) {
       const place = `${this.target.address}${this.target.tls ? " by TLS" : ""}`;
       const problem = `no daemon answers at ${place}; \`stg serve\` starts one (${details})`;
       return new StgError("UnavailableError", problem);

@@ -1,0 +1,1 @@
+"""A real cluster on loopback, for `make cluster-demo`, the tests and the benchmark."""
