@@ -216,7 +216,10 @@ class Actor:
         # An agent that does not exist is an empty memory with no store, until a write succeeds.
         store = opener(self.name)
         try:
-            self._agent = Agent(store, self._around.models)
+            agent = Agent(store, self._around.models)
+            if store is None:
+                agent.core.skip_ids(self._around.stores.deleted_id(self.name))
+            self._agent = agent
         finally:
             if self._agent is None and store is not None:
                 store.close()

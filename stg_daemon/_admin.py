@@ -3,7 +3,6 @@
 import io
 import logging
 import os
-import tempfile
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -14,7 +13,6 @@ from google.protobuf.message import Message
 
 from stg_api import METHODS, DamagedStoreError, InvalidArgumentError, UnavailableError, v1, wire
 from stg_daemon import _settings
-from stg_daemon._home import file_errors
 from stg_daemon._mailbox import Ticket
 from stg_daemon._stores import AgentMovedError
 from stg_engine import Agent, read_verified, seal
@@ -64,8 +62,8 @@ async def _delete_agent(call: "Call") -> Message:
 async def _backup(call: "Call") -> None:
     def copy(agent: Agent) -> io.BufferedReader:
         # The copy loses its name within the actor's turn, so no later erasure can miss it.
-        with file_errors(), tempfile.TemporaryDirectory(dir=call.daemon.home.scratch) as folder:
-            path = Path(folder, "copy.stg")
+        with call.daemon.home.scratch_folder() as folder:
+            path = folder / "copy.stg"
             agent.save(path)
             seal(path)
             return path.open("rb")
@@ -79,8 +77,8 @@ async def _backup(call: "Call") -> None:
 
 async def _restore(call: "Call") -> Message:
     agents, name = call.daemon.agents, call.access.agent
-    with file_errors(), tempfile.TemporaryDirectory(dir=call.daemon.home.scratch) as folder:
-        path = Path(folder, "backup.stg")
+    with call.daemon.home.scratch_folder() as folder:
+        path = folder / "backup.stg"
         await _receive_file(call, path)
         try:
             backup = await trio.to_thread.run_sync(read_verified, path)

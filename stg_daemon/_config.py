@@ -13,9 +13,9 @@ import msgspec.inspect as types
 import tomlkit
 
 from stg_api import InvalidArgumentError, NotFoundError, StgError, v1
+from stg_api._files import sync
 from stg_daemon import _local, _settings
 from stg_daemon._database_url import has_password, without_password
-from stg_daemon._home import sync_folder
 from stg_daemon._settings import FILE_NAME, KEYS, Key
 
 
@@ -158,4 +158,4 @@ def _write(path: Path, text: str) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-    sync_folder(path.parent)
+    sync(path.parent)

@@ -3,11 +3,13 @@
 import fcntl
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from stg_api import FailedPreconditionError, StorageError, wire
+from stg_api._files import sync
 
 
 class Home:
@@ -48,17 +50,24 @@ class Home:
                 lock.truncate(0)
                 print(os.getpid(), file=lock, flush=True)
                 shutil.rmtree(self.scratch, ignore_errors=True)
-                self.scratch.mkdir(0o700)
+                self.scratch.mkdir(0o700, exist_ok=True)
+                # Whoever made these, or a daemon that was killed, may not have synced them.
+                for folder in (self.agents, self.socket.parent, self.path):
+                    sync(folder)
+                for folder in self.path.resolve().parents:
+                    with suppress(OSError):  # It may be closed to us.
+                        sync(folder)
             yield
 
-
-def sync_folder(path: Path) -> None:
-    """Makes the names in a folder durable."""
-    folder = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        """A folder for one call. Not even a power cut brings back what it held."""
+        with file_errors():
+            try:
+                with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+                    yield Path(folder)
+            finally:
+                sync(self.scratch)
 
 
 @contextmanager

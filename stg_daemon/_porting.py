@@ -3,8 +3,6 @@
 Every other format is converted in a worker process.
 """
 
-import tempfile
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import trio
@@ -12,7 +10,6 @@ from google.protobuf.message import Message
 
 from stg_api import InvalidArgumentError, v1, wire
 from stg_daemon import _detached
-from stg_daemon._home import file_errors
 from stg_daemon._mailbox import Ticket
 from stg_engine import Agent, Detached, exporters, importers
 
@@ -30,8 +27,8 @@ async def _import(call: "Call") -> None:
     converted = importers.as_it_is(data, file)
     if converted is None:
         # The folder is ours to remove, since a cancelled worker is killed.
-        with file_errors(), tempfile.TemporaryDirectory(dir=call.daemon.home.scratch) as folder:
-            arguments = (data, file.SerializeToString(), agents.clock(), Path(folder))
+        with call.daemon.home.scratch_folder() as folder:
+            arguments = (data, file.SerializeToString(), agents.clock(), folder)
             work = Detached(importers.convert, arguments)
             converted = await _detached.run(work, call.daemon.processes)
 

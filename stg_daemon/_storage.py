@@ -32,6 +32,7 @@ class Storage:
 
     async def open(self) -> None:
         if (database := self._database) is None:
+            await trio.to_thread.run_sync(AgentFiles(self._home.agents).recover)
             return
         await trio.to_thread.run_sync(database.migrate)
         server, risks = await trio.to_thread.run_sync(database.describe)

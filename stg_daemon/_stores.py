@@ -1,18 +1,26 @@
 """Finds each agent's store by its name."""
 
+import hashlib
 import os
+import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 from urllib.parse import unquote
 
-from stg_api import RevisionMismatchError, wire
-from stg_daemon._home import file_errors, sync_folder
-from stg_engine import Agent, SqliteStore, Store, succeed
+from stg_api import DamagedStoreError, RevisionMismatchError, StorageError, wire
+from stg_api._files import sync
+from stg_daemon._home import file_errors
+from stg_daemon._ledger import Ledger
+from stg_engine import Agent, SqliteStore, Store, database, first_records, last_id, succeed
 
-_LOGS = ("-wal", "-shm", "-journal")
-_DRAFT = ".new"
+# A store is several files, so one rename decides a change, and the rest follows even after a crash.
+_DRAFT = ".new"  # Being written, and of no account yet.
+_SUCCESSOR = ".next"  # Takes the store's place.
+_DELETED = ".gone"  # Was the store.
+_DELETED_SCHEMA = "CREATE TABLE deleted (digest BLOB PRIMARY KEY, last_id INTEGER) WITHOUT ROWID"
 
 
 class Stores(Protocol):
@@ -28,6 +36,9 @@ class Stores(Protocol):
 
     def delete(self, name: str) -> bool:
         """Erases an agent whose store is closed. Returns whether there was one."""
+
+    def deleted_id(self, name: str) -> int:
+        """Returns the `last_id` that an agent of this name had when it was deleted, or 0."""
 
     def page(
         self, names: Collection[str], prefixes: Collection[str], after: str, limit: int
@@ -82,57 +93,101 @@ class AgentFiles:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._deleted = Ledger(folder / "deleted.db", _DELETED_SCHEMA)
 
     def path(self, name: str, suffix: str = ".stg") -> Path:
         return self._folder / f"{wire.agent_stem(name)}{suffix}"
 
+    def recover(self) -> None:
+        """Before any agent is used: finishes or clears away what a crash cut short."""
+        with file_errors():
+            files = [file.partition(".") for file in os.listdir(self._folder)]  # noqa: PTH208
+        endings = (_DRAFT, _SUCCESSOR, _DELETED)
+        for stem in {stem for stem, dot, suffix in files if (dot + suffix).startswith(endings)}:
+            with suppress(OSError):  # It is tried again when that agent is used.
+                self._settle(self._folder / f"{stem}.stg")
+
     def open(self, name: str) -> Store | None:
         path = self.path(name)
         with file_errors():
-            if self.path(name, _DRAFT).exists():  # Left by a crash, where no erasure would reach.
-                self._remove(name, _DRAFT)
+            self._settle(path)
             return SqliteStore(path) if path.exists() else None
 
     def create(self, name: str) -> Store:
         with file_errors():
             self._label(name)
-            return SqliteStore(self.path(name))  # SQLite syncs the folder.
+            return SqliteStore(self.path(name), draft=self.path(name, _DRAFT))
 
     def replace(self, name: str, memory: Agent, now: float) -> None:
-        succeed(memory, partial(self.open, name), now)
-        draft = self.path(name, _DRAFT)
+        succeed(memory, partial(self.open, name), now, self.deleted_id(name))
         with file_errors():
-            try:
-                memory.save(draft)
-                self._label(name)
-                # A sound store has no log once it is closed. A damaged one's must not be replayed.
-                for log in _LOGS:
-                    self.path(name, f".stg{log}").unlink(missing_ok=True)
-                draft.replace(self.path(name))
-            finally:
-                self._remove(name, _DRAFT)
-            sync_folder(self._folder)
+            self._settle(self.path(name))
+            self._label(name)
+            memory.save(self.path(name, _SUCCESSOR), draft=self.path(name, _DRAFT))
+            self._settle(self.path(name))
 
     def delete(self, name: str) -> bool:
+        path = self.path(name)
         with file_errors():
-            existed = self.path(name).exists()
-            self._remove(name, _DRAFT)
-            self._remove(name, ".stg")
-            self.path(name, ".name").unlink(missing_ok=True)
-            sync_folder(self._folder)
-        return existed
+            self._settle(path)
+            if not path.exists():
+                self.path(name, ".name").unlink(missing_ok=True)
+                sync(self._folder)  # An earlier attempt may have failed just here.
+                return False
+            records = None
+            with suppress(StorageError):  # What cannot be read can still be deleted.
+                records = first_records(partial(self.open, name))
+            last = last_id(records, time.time())
+            is_noted = self._note_deleted(name, last)
+            path.replace(self.path(name, _DELETED))
+            self._settle(path)
+            if not is_noted:  # A full disk has room now.
+                self._note_deleted(name, last)
+        return True
+
+    def deleted_id(self, name: str) -> int:
+        query = "SELECT last_id FROM deleted WHERE digest = ?"
+        try:
+            found = self._deleted.read(query, name_digest(name))
+        except DamagedStoreError:
+            return last_id(None, time.time())
+        return int(found[0][0]) if found else 0
+
+    def _note_deleted(self, name: str, last: int) -> bool:
+        query = """
+            INSERT INTO deleted VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last_id = max(last_id, ?2)
+        """
+        try:
+            self._deleted.change(query, name_digest(name), last)
+        except (StorageError, DamagedStoreError):
+            return False
+        return True
+
+    def _settle(self, path: Path) -> None:
+        draft, successor, deleted = map(path.with_suffix, (_DRAFT, _SUCCESSOR, _DELETED))
+        pending = [each for each in (draft, successor, deleted) if each.exists()]
+        if not pending:
+            return
+        database.remove(draft)
+        if pending != [draft]:
+            # Each step is durable before the next, or a power cut could pair a file with old logs.
+            sync(self._folder)
+            database.remove_logs(path)
+            if deleted in pending:
+                path.with_suffix(".name").unlink(missing_ok=True)
+            sync(self._folder)
+            if deleted in pending:
+                deleted.unlink()
+            else:
+                successor.replace(path)
+        sync(self._folder)
 
     def _label(self, name: str) -> None:
         label = self.path(name, ".name")
         if label.name.startswith(wire.HASHED_STEM) and not self.path(name).exists():
-            with label.open("wb", buffering=0) as file:
-                file.write(name.encode())
-                os.fsync(file.fileno())
-
-    def _remove(self, name: str, suffix: str) -> None:
-        # The log goes first: left alone by a crash, it would keep text that nothing clears.
-        for log in (*_LOGS, ""):
-            self.path(name, suffix + log).unlink(missing_ok=True)
+            label.write_bytes(name.encode())
+            sync(label)
+            sync(self._folder)
 
     def names(self) -> list[str]:
         names = []
@@ -154,6 +209,11 @@ class AgentFiles:
 
     def stored_bytes(self, name: str) -> int:
         return sum(_size(self.path(name, suffix)) for suffix in (".stg", ".stg-wal"))
+
+
+def name_digest(name: str) -> bytes:
+    """Stands for a deleted agent, whose name may have been a person's."""
+    return hashlib.blake2b(name.encode(), digest_size=16).digest()
 
 
 def _size(path: Path) -> int:

@@ -5,7 +5,7 @@ from stg_engine._agent import Agent, Caller, retry_digest
 from stg_engine._engine import STGEngine
 from stg_engine._handlers import HANDLERS, Detached
 from stg_engine._native import ChangeSet, GravityJob, Statement, name_key, parse_stl
-from stg_engine._restore import read_verified, seal, succeed
+from stg_engine._restore import first_records, last_id, read_verified, seal, succeed
 from stg_engine._semantic import ASKING, Model, Models, open_model
 from stg_engine._sqlite import SqliteStore
 from stg_engine._store import HISTORY_S, RETRY_WINDOW_S, Store
@@ -28,6 +28,8 @@ __all__ = [
     "StgError",
     "StlError",
     "Store",
+    "first_records",
+    "last_id",
     "name_key",
     "open_model",
     "parse_stl",

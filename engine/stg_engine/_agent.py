@@ -4,6 +4,8 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
@@ -20,6 +22,7 @@ __all__ = ["Agent", "Caller"]
 
 MAX_REQUEST_ID_BYTES = 128
 _DUMP_RECORDS = 4_096
+_ERASING = frozenset({"Forget", "Purge"})
 
 
 class Agent:
@@ -37,6 +40,7 @@ class Agent:
         self.erased_revision = 0
         """The revision at the last commit since loading that erased something, or 0."""
         self._replies: dict[bytes, bytes] = {}
+        self._must_commit = False
         if store is not None:
             for records in store.load():
                 self.core.load(records)
@@ -48,11 +52,14 @@ class Agent:
         """Runs one call. Its reply must be held back while `has_changes`."""
         try:
             digest = retry_digest(method, request) if method.writes else None
+            # An erasure may have been committed and then cut short. The next commit finishes it.
+            self._must_commit |= method.name in _ERASING
             if digest is None:
                 return self.semantic.handle(method.handler, request, now, caller)
             reply: Reply | None = self._replies.get(digest)
             if reply is None and self.store is not None:
                 reply = self.store.reply(digest, now)
+                self._must_commit |= reply is not None
             if reply is None:
                 reply = self.semantic.handle(method.handler, request, now, caller)
                 # A dry run's reply holds text, which must not outlive an erasure.
@@ -79,7 +86,7 @@ class Agent:
     @property
     def has_changes(self) -> bool:
         """Whether something must be committed before any reply."""
-        return self.core.has_changes or bool(self._replies)
+        return self.core.has_changes or bool(self._replies) or self._must_commit
 
     @property
     def has_traces(self) -> bool:
@@ -102,6 +109,7 @@ class Agent:
         if self.store is not None:
             self.store.commit(changes, self._replies, vectors, now)
             self._replies = {}
+        self._must_commit = False
         if changes.erased:
             self.erased_revision = self.core.revision
         return [(revision, entry) for revision, _, entry in changes.log], changes.size
@@ -126,14 +134,10 @@ class Agent:
             yield part
             part = self.core.dump(part.last_key, _DUMP_RECORDS)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Makes a file hold this memory, all or nothing."""
-        copy = SqliteStore(path)
-        try:
+    def save(self, path: str | os.PathLike[str], draft: Path | None = None) -> None:
+        """Makes a file hold this memory, all or nothing. A new one is made as `draft`."""
+        with closing(SqliteStore(path, draft=draft, may_be_empty=True)) as copy:
             copy.replace(self.records(), self.semantic.index.vectors.rows())
-            copy.pack()
-        finally:
-            copy.close()
 
     def close(self) -> None:
         """Lets go of the store, without committing."""

@@ -75,7 +75,12 @@ class STGEngine(Memory):
         engine = cls(clock=clock)
         engine._store = SqliteStore(path)
         engine._agent = None
-        engine._loaded()
+        try:
+            engine._store.publish()
+            engine._loaded()
+        except BaseException:
+            engine._store.close()
+            raise
         return engine
 
     def save(self, path: str | os.PathLike[str]) -> None:

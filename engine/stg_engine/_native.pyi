@@ -55,12 +55,17 @@ class GravityJob:
 class Core:
     def __new__(cls, incarnation: str) -> Core: ...
     def load(self, records: bytes) -> None:
-        """Takes stored values, joined in the order of their keys."""
+        """Takes stored values, joined in the order of their keys, and checks their checksums."""
     def finish_load(self) -> None: ...
     def call(self, method: str, request: bytes, now: float, admin: bool, learn: bool) -> bytes: ...
     def propagate(self, request: bytes, now: float, learn: bool) -> list[bytes]: ...
     def succeed(self, replaced: Core | None, incarnation: str, now: float) -> None:
         """Goes on above the revision and ids of a memory, or of an unreadable one for `None`."""
+    def skip_ids(self, last: int) -> None:
+        """Makes a new memory number its ids above those of a deleted one."""
+    @property
+    def last_id(self) -> int:
+        """The highest number that any of its ids has had."""
     def take_changes(self) -> ChangeSet: ...
     def dump(self, after_key: int, limit: int) -> ChangeSet:
         """Returns the next records of the whole memory, from key -1 on."""

@@ -57,19 +57,42 @@ def read_verified(path: Path) -> Agent:
     return agent
 
 
-def succeed(backup: Agent, open_replaced: Callable[[], Store | None], now: float) -> None:
-    """Gives a backup a new incarnation, and keeps it from reusing the replaced memory's ids."""
-    backup.core.succeed(_header(open_replaced), secrets.token_hex(8), now)
+def succeed(
+    backup: Agent, open_replaced: Callable[[], Store | None], now: float, deleted_id: int = 0
+) -> None:
+    """Gives a backup a new incarnation, and keeps it from reusing the replaced memory's ids.
+
+    If there is none to replace, `deleted_id` is the last id of the one that was deleted.
+    """
+    replaced = _header(first_records(open_replaced))
+    if replaced is not None and not replaced.revision:
+        replaced.skip_ids(deleted_id)
+    backup.core.succeed(replaced, secrets.token_hex(8), now)
 
 
-def _header(open_store: Callable[[], Store | None]) -> Core | None:
-    """Returns a core with only a store's first records, which hold its counters."""
+def first_records(open_store: Callable[[], Store | None]) -> bytes | None:
+    """Returns the records that hold a store's counters, or `None` if it is damaged."""
+    try:
+        if (store := open_store()) is None:
+            return b""
+        with closing(store):
+            return next(store.load(), None)
+    except DamagedStoreError:
+        return None
+
+
+def last_id(records: bytes | None, now: float) -> int:
+    """Returns a number that no id of a memory is above, given its `first_records`."""
+    core = _header(records)
+    return int(now * 1e6) if core is None else core.last_id  # No counter outruns the clock.
+
+
+def _header(records: bytes | None) -> Core | None:
+    if records is None:
+        return None
     core = Core("")
     try:
-        if (store := open_store()) is not None:
-            with closing(store):
-                core.load(next(store.load(), b""))
-            return core if core.revision else None  # A file cut to nothing reads as a new one.
+        core.load(records)
     except DamagedStoreError:
         return None
     return core

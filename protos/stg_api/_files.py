@@ -14,6 +14,15 @@ def check_closed(path: Path) -> None:
         raise FailedPreconditionError(f"{path} is in use, or was not closed: it has {log.name}")
 
 
+def sync(path: Path) -> None:
+    """Makes a closed file, or the names in a folder, durable."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def replace_file(
     path: Path, parts: Iterable[bytes], check: Callable[[Path], None] = lambda new: None
 ) -> None:
@@ -35,10 +44,6 @@ def replace_file(
                 partial.replace(path)
             finally:
                 partial.unlink(missing_ok=True)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        sync(path.parent)
     except OSError as error:
         raise StorageError(f"{path}: {error.strerror}") from error

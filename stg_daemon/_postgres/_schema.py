@@ -38,6 +38,7 @@ MIGRATIONS: tuple[LiteralString, ...] = (
     CREATE TABLE stg.vectors (
         agent bigint, id text COLLATE "C", value bytea NOT NULL, PRIMARY KEY (agent, id)
     );
+    CREATE TABLE stg.deleted (digest bytea PRIMARY KEY, last_id bigint NOT NULL);
     CREATE TABLE stg.tokens (
         digest bytea PRIMARY KEY, token bytea NOT NULL, from_file boolean NOT NULL,
         revoked boolean NOT NULL DEFAULT false, version bigint NOT NULL UNIQUE

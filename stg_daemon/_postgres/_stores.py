@@ -2,12 +2,13 @@
 
 import json
 import secrets
+import time
 from collections.abc import Collection, Mapping
 
 from stg_daemon._postgres._database import Connection, Database, rows
 from stg_daemon._postgres._store import Fence, PostgresStore, empty
-from stg_daemon._stores import AgentMovedError, Standing
-from stg_engine import Agent, Store, succeed
+from stg_daemon._stores import AgentMovedError, Standing, name_digest
+from stg_engine import Agent, Store, last_id, succeed
 
 _TAKE = """
     UPDATE stg.agents SET epoch = epoch + 1, owner = %s WHERE name = %s
@@ -19,6 +20,12 @@ _TAKE_AGAIN = """
 """
 _FIND = "SELECT id, epoch, revision FROM stg.agents WHERE name = %s"
 _DELETE = "DELETE FROM stg.agents WHERE name = %s RETURNING id"
+_FIRST_RECORD = "SELECT value FROM stg.records WHERE agent = %s AND key = 0"
+_NOTE_DELETED = """
+    INSERT INTO stg.deleted VALUES (%s, %s)
+    ON CONFLICT (digest) DO UPDATE SET last_id = greatest(deleted.last_id, excluded.last_id)
+"""
+_DELETED_ID = "SELECT last_id FROM stg.deleted WHERE digest = %s"
 _PAGE = """
     SELECT DISTINCT found.* FROM unnest(%(lows)b::bytea[], %(highs)b::bytea[]) AS span (low, high),
     LATERAL (
@@ -77,7 +84,7 @@ class AgentRows:
 
     def replace(self, name: str, memory: Agent, now: float) -> None:
         store = self.open(name) or self.create(name)
-        succeed(memory, lambda: store if store.fence.agent else None, now)
+        succeed(memory, lambda: store if store.fence.agent else None, now, self.deleted_id(name))
         vectors = list(memory.semantic.index.vectors.rows())
         store.replace(list(memory.records()), vectors, memory.core.revision)
 
@@ -86,10 +93,17 @@ class AgentRows:
             with connection.transaction():
                 found = rows(connection, _DELETE, [name.encode()])
                 for (agent,) in found:  # A statement of its own sees a commit that we waited for.
+                    first = rows(connection, _FIRST_RECORD, [agent])
+                    last = last_id(first[0][0] if first else None, time.time())
+                    rows(connection, _NOTE_DELETED, [name_digest(name), last])
                     empty(connection, agent)
             return bool(found)
 
         return self.database.run(erase)
+
+    def deleted_id(self, name: str) -> int:
+        found = self.database.rows(_DELETED_ID, [name_digest(name)])
+        return int(found[0][0]) if found else 0
 
     def page(
         self, names: Collection[str], prefixes: Collection[str], after: str, limit: int

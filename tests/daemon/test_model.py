@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import invariant, precondition, rule, run_state_machine_as_test
 
 from histories import Histories, assert_alike, bytes_under, everything, runs
-from stg_api import METHODS, Memory, StorageError, v1
+from stg_api import METHODS, DamagedStoreError, Memory, StorageError, v1
 from stg_daemon._settings import Settings
 from stg_engine import HANDLERS, Agent, Caller, SqliteStore
 from world import ObservedFiles, World
@@ -311,7 +311,7 @@ def settings_that_are_ignored(patch):
     [
         (
             a_store_that_deletes_nothing,
-            "differs from the stored|still stored|came back|watch missed",
+            "differs from the stored|still stored|came back|watch missed|is damaged",
         ),
         (an_erasure_that_leaves_the_log, "erased text is still stored"),
         (a_store_that_forgets_its_replies, "a retry was applied again"),
@@ -323,5 +323,5 @@ def settings_that_are_ignored(patch):
 )
 def test_the_model_catches_a_planted_fault(monkeypatch, plant, finding):
     plant(monkeypatch)
-    with pytest.raises(AssertionError, match=finding):
+    with pytest.raises((AssertionError, DamagedStoreError), match=finding):
         run_state_machine_as_test(DaemonHistories, settings=runs(300))

@@ -7,7 +7,7 @@ import pytest
 
 from stg_api import plain
 from stg_engine import STGEngine
-from stg_engine._sqlite import MIGRATIONS
+from stg_engine._format import MIGRATIONS
 
 SAVED_AT = 1_780_000_000.0 + 40 * 86_400
 

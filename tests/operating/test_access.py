@@ -205,4 +205,4 @@ def test_an_agents_name_cannot_leave_the_data_folder(tmp_path, stg, monkeypatch)
         assert {path.parent for path in made} == {home / "agents"}
         for name in [*names, "default"]:
             daemon.client.delete_agent(name)
-        assert not list((home / "agents").iterdir())
+        assert [each.name for each in (home / "agents").iterdir()] == ["deleted.db"]

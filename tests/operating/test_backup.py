@@ -211,13 +211,14 @@ def test_a_restore_that_cannot_be_stored_leaves_the_memory_as_it_was(home, tmp_p
     large = STGEngine()
     large.write([items.episode(f"{n} " + "." * 3_000) for n in range(400)])
     large.save(tmp_path / "large.stg")
-    # Room for the upload, but not for the log of the new file, which is a little larger.
+    # Room for the upload, but not for the new file, whose larger pages are not as full.
+    edited(tmp_path / "large.stg", "PRAGMA page_size = 512; VACUUM")
     limit = (tmp_path / "large.stg").stat().st_size
     with DaemonProcess(home) as daemon:
         memory = daemon.agent("ada")
         memory.remember("Old.")
         resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (limit, limit))
-        with pytest.raises(StorageError, match=r"ada\.new"):
+        with pytest.raises(StorageError, match=r"ada\."):
             memory.restore(tmp_path / "large.stg")
         assert texts(memory) == ["Old."]
         assert not list(home.glob("agents/*.new*"))

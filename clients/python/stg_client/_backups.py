@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from stg_api import NotFoundError, wire
+from stg_api._files import replace_file, sync
 from stg_client._agent import RemoteMemory
 
 _NAME_FILE = "agent.txt"  # A long name cannot be read back from its folder's.
@@ -22,7 +23,8 @@ class BackupFolder:
         folder.mkdir(0o700, exist_ok=True)
         file = folder / f"{datetime.now(UTC):{_TIME_FORMAT}}.stg"
         if not (folder / _NAME_FILE).exists():
-            (folder / _NAME_FILE).write_bytes(agent.name.encode())
+            replace_file(folder / _NAME_FILE, [agent.name.encode()])
+            sync(self.path)
         agent.save(file)
         return file
 

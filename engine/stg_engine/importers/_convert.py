@@ -10,9 +10,9 @@ from pathlib import Path, PurePath
 
 from stg_api import FILE_ENDINGS, DamagedStoreError, InvalidArgumentError, StlError, items, v1
 from stg_api._porting import check_import_size
+from stg_engine._format import APPLICATION_ID
 from stg_engine._native import Core, parse_stl
 from stg_engine._restore import read_verified
-from stg_engine._sqlite import APPLICATION_ID
 from stg_engine.importers._scratch import Scratch, at
 
 _EXPORT_MAGIC = b"\x89STGX"

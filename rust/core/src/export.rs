@@ -123,7 +123,7 @@ impl Core {
         skills: &[u32],
         how: Importing,
     ) -> Result<ImportReport> {
-        let is_new = self.meta.last_concept == 0 && self.meta.last_memory == 0;
+        let is_new = self.last_id() == self.meta.skipped_ids;
         let inherits = is_new && source.meta.revision > 0;
         if inherits {
             self.inherit_settings(&source)?;
@@ -177,6 +177,9 @@ impl Core {
         use std::mem::{swap, take};
         source.caller = self.caller;
         source.meta.revision = self.meta.revision;
+        source.meta.skipped_ids = 0;
+        source.meta.last_concept = source.meta.last_concept.max(self.meta.last_concept);
+        source.meta.last_memory = source.meta.last_memory.max(self.meta.last_memory);
         source.meta.incarnation = take(&mut self.meta.incarnation);
         swap(&mut source.meta.settings, &mut self.meta.settings);
         swap(&mut source.settings, &mut self.settings);

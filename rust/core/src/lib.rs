@@ -25,6 +25,7 @@
 //! ```
 
 mod calls;
+mod checksums;
 pub mod community;
 mod error;
 pub mod export;

@@ -104,6 +104,20 @@ impl Core {
         meta.incarnation = incarnation.to_owned();
     }
 
+    /// The highest number that any of its ids has had.
+    pub fn last_id(&self) -> u64 {
+        self.meta.last_concept.max(self.meta.last_memory)
+    }
+
+    /// Makes a new memory number its ids above `last`, where a deleted one of its name ended.
+    pub fn skip_ids(&mut self, last: u64) -> Result<()> {
+        if self.last_id() != 0 || last >> (crate::records::Key::NUMBER_BITS - 2) != 0 {
+            return Err(Error::damaged("the last id of its forerunner is out of range"));
+        }
+        (self.meta.last_concept, self.meta.last_memory, self.meta.skipped_ids) = (last, last, last);
+        Ok(())
+    }
+
     /// An estimate of the memory that it occupies.
     pub fn resident_bytes(&self) -> usize {
         size_of::<Self>()

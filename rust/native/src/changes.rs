@@ -36,7 +36,8 @@ impl ChangeSet {
 }
 
 impl From<stg_core::ChangeSet> for ChangeSet {
-    fn from(changes: stg_core::ChangeSet) -> Self {
+    fn from(mut changes: stg_core::ChangeSet) -> Self {
+        changes.add_checksums();
         let mut parts = Vec::new();
         let (mut start, mut end, mut index) = (0, 0, String::new());
         for &(key, length) in &changes.puts {

@@ -52,7 +52,7 @@ impl Core {
     }
 
     fn load(&self, py: Python<'_>, records: &[u8]) -> PyResult<()> {
-        run(py, &self.0, |core| core.load(records))
+        run(py, &self.0, |core| core.load_stored(records))
     }
 
     fn finish_load(&self, py: Python<'_>) -> PyResult<()> {
@@ -103,6 +103,15 @@ impl Core {
             let replaced = replaced.map(|other| other.0.try_lock().expect("it is another core"));
             core.set_time(now).map(|()| core.succeed(replaced.as_deref(), incarnation))
         })
+    }
+
+    fn skip_ids(&self, py: Python<'_>, last: u64) -> PyResult<()> {
+        run(py, &self.0, |core| core.skip_ids(last))
+    }
+
+    #[getter]
+    fn last_id(&self, py: Python<'_>) -> PyResult<u64> {
+        self.peek(py, stg_core::Core::last_id)
     }
 
     fn take_changes(&self, py: Python<'_>) -> PyResult<ChangeSet> {
