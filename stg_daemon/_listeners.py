@@ -23,8 +23,8 @@ from stg_daemon._settings import Settings, split_address
 from stg_daemon._tokens import Tokens
 
 _LAST_REPLIES_S = 1.0  # How long replies get to leave a server that stops.
-# When calls come faster than Python can even refuse them, gRPC cancels those past this number. It
-# takes a burst that fills a mailbox, and is read in about two seconds, before most deadlines pass.
+# When calls come faster than Python can even refuse them, gRPC cancels a method's past these.
+# That takes a burst as large as a mailbox, and is read in about two seconds.
 _UNREAD_CALLS = 5_000
 
 _OPTIONS = (
@@ -79,9 +79,11 @@ class Listeners:
 
     async def _server(self, *, local: bool) -> grpc.aio.Server:
         services = self._servicer.handlers(METHODS.values(), local=local)
-        server = grpc.aio.server(handlers=list(services.values()), options=_OPTIONS)
+        server = grpc.aio.server(options=_OPTIONS)
         health_pb2_grpc.add_HealthServicer_to_server(self._checks, server)
-        for name in services:
+        for name, handlers in services.items():
+            # Each registered method has its own queue, so a flood of one leaves the others free.
+            server.add_registered_method_handlers(name, handlers)
             await self._checks.set(name, health_pb2.HealthCheckResponse.SERVING)
         names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
         described = _Reflection(names, None if local else self._daemon.tokens)

@@ -1,5 +1,6 @@
 """The daemon's life: claim the home, listen, serve, reload, drain."""
 
+import gc
 import logging
 import os
 import resource
@@ -77,6 +78,7 @@ class _Server:
         await self.listeners.open_unix()
         if _load_settings(self.daemon.home) != self.daemon.settings:
             self._hangup.set()  # `stg config set` came just now, and found no daemon to tell.
+        gc.freeze()  # Or each full collection walks all that was imported, while callers wait.
         self._announce("serving")
         self._nursery.start_soon(self._notifier.feed_watchdog)
         self._nursery.start_soon(self._reload_on_hangup)

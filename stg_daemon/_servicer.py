@@ -55,8 +55,8 @@ class Servicer:
 
     def handlers(
         self, methods: Iterable[Method], *, local: bool
-    ) -> dict[str, grpc.GenericRpcHandler]:
-        """Returns a gRPC handler for each service, by its name. `local` is for the Unix socket."""
+    ) -> dict[str, dict[str, Any]]:
+        """Returns gRPC's handlers by service and method. `local` is for the Unix socket."""
         services: dict[str, dict[str, Any]] = defaultdict(dict)
         for method in methods:
             if method.request in _calls.HANDLERS:
@@ -68,10 +68,7 @@ class Servicer:
             services[method.service][method.name] = make(
                 partial(self._serve, method, answer, local)
             )
-        return {
-            name: grpc.method_handlers_generic_handler(name, handlers)
-            for name, handlers in services.items()
-        }
+        return services
 
     def idle_s(self) -> float:
         """Returns how long there has been no call."""
