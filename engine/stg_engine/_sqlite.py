@@ -273,15 +273,21 @@ class SqliteStore:
                     db.execute(query, (erases,))
                 yield head
         except apsw.IOError:
-            # A commit whose sync failed is whole in the WAL, where a later reader would find it.
             with suppress(apsw.Error):
-                db.execute("UPDATE state SET failures = failures + 1")  # This overwrites it.
+                self._void_failed_commit()
             raise
         if erases:
             self._finish_erasing()
         elif not was_open:
             with suppress(apsw.Error):  # The commit stands, whether or not the file says so yet.
                 db.wal_checkpoint()
+
+    def _void_failed_commit(self) -> None:
+        """One whose sync failed is whole in the WAL, where the next connection would find it."""
+        try:
+            self._db.execute("UPDATE state SET failures = failures + 1")  # This overwrites it,
+        except apsw.IOError:  # unless it began the WAL, whose header is synced first.
+            self._db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
 
     def _finish_erasing(self) -> None:
         head = self._state()[2]  # If this changes meanwhile, another program may have erased more.

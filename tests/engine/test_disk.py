@@ -1,9 +1,16 @@
 """A disk that fills up or fails, through a SQLite VFS."""
 
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+
 import apsw
 import pytest
 
-from stg_api import DamagedStoreError, StorageError
+from stg_api import DamagedStoreError, StorageError, items
 from stg_engine import STGEngine
 
 
@@ -102,3 +109,63 @@ def test_a_newer_or_damaged_file_is_refused_and_keeps_its_rows(tmp_path, change,
         with pytest.raises(DamagedStoreError, match=cause):
             use(path)
     assert db.execute("SELECT * FROM records").fetchall() == rows
+
+
+def test_an_erasure_is_finished_before_its_retry_gets_the_stored_reply(disk, tmp_path):
+    with STGEngine.open(tmp_path / "m.stg") as engine:
+        engine.remember("zqxmarker", key="secret")
+        disk.fault, disk.error = "truncate", apsw.IOError("the disk says no")
+        new = [items.episode("new", key="secret", replace=True)]
+        for _ in range(2):
+            with pytest.raises(StorageError):
+                engine.write(new, request_id="1")
+        disk.fault = None
+        engine.write(new, request_id="1")
+        assert not any(b"zqxmarker" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_a_reader_in_another_connection_delays_no_write(tmp_path):
+    with STGEngine.open(tmp_path / "m.stg") as engine:
+        engine.remember("one")
+        with closing(apsw.Connection(str(tmp_path / "m.stg"))) as reader, reader:
+            reader.execute("SELECT count(*) FROM records").fetchall()
+            with STGEngine.open(tmp_path / "m.stg") as second:
+                second.remember("two")
+                second.remember("three")
+    assert texts(STGEngine.load(tmp_path / "m.stg")) == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize("name", [":memory:", "file:m?mode=ro", "100% #", os.fsdecode(b"\xe9.stg")])
+def test_a_name_means_nothing_special(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with STGEngine.open(name) as engine:
+        engine.remember("kept")
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert texts(STGEngine.load(name)) == ["kept"]
+
+
+def test_engines_that_create_one_file_at_once_lose_no_write(tmp_path):
+    def write(path, text):
+        with STGEngine.open(path) as engine:
+            engine.remember(text)
+
+    with ThreadPoolExecutor(2) as pool:
+        for number in range(20):
+            list(pool.map(partial(write, path := tmp_path / f"{number}.stg"), "ab"))
+            assert sorted(texts(STGEngine.load(path))) == ["a", "b"]
+
+
+def test_a_program_that_never_closes_leaves_a_file_that_needs_no_wal(tmp_path):
+    program = "import stg_engine; it = stg_engine.STGEngine.open('m.stg'); it.remember('kept')"
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["m.stg"]
+    assert texts(STGEngine.load(tmp_path / "m.stg")) == ["kept"]
+
+
+def test_a_file_of_no_bytes_is_not_opened_but_may_be_saved_to(tmp_path):
+    (path := tmp_path / "m.stg").touch()
+    with pytest.raises(DamagedStoreError, match="is empty"):
+        STGEngine.open(path)
+    (engine := STGEngine()).remember("kept")
+    engine.save(path)
+    assert texts(STGEngine.load(path)) == ["kept"]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 import apsw
 
-from stg_api import AgentNotFoundError, items, v1
+from stg_api import AgentNotFoundError, FailedPreconditionError, UnavailableError, items, v1
 from stg_engine import STGEngine
 
 MARKER = re.compile(rb"qz[0-9]{8}zq")
@@ -74,6 +74,17 @@ class Lane:
         self.erased |= step.erases
         self.acknowledged[step.kind] += 1
 
+    def run(self, is_over):
+        """Takes steps until it is over, or the daemon is gone."""
+        try:
+            while not is_over():
+                self.step()
+        except UnavailableError:
+            pass
+        except (FailedPreconditionError, ValueError) as error:
+            if "closed" not in str(error):
+                raise
+
     def check(self):
         """Compares the agent with the model. Returns whether the pending step took effect."""
         found = self._read()
@@ -124,7 +135,9 @@ class Lane:
     def _write(self, texts=None, **options):
         texts = texts or self._markers()
         request = v1.WriteRequest(items=self._episodes(texts, **options))
-        return self._call("write", request, (self.state or State()).plus(texts))
+        return self._call(
+            "write" if self.state else "create", request, (self.state or State()).plus(texts)
+        )
 
     def _erasure(self, kind, request, texts):
         after = self.state.minus(texts)

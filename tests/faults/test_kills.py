@@ -14,21 +14,9 @@ import pytest
 
 from faults.forking import Machine, wait_for
 from faults.lanes import NAMES, Lane, check_erased
-from stg_api import FailedPreconditionError, UnavailableError
 
 KILLS_FOR_A_HOME = 25
 STRAYS = (".new", ".next", ".gone")
-
-
-def run_until_killed(lane, killing):
-    try:
-        while not killing.is_set():
-            lane.step()
-    except UnavailableError:
-        pass
-    except (FailedPreconditionError, ValueError) as error:
-        if "closed" not in str(error):
-            raise
 
 
 def kill_and_check(machine, seed, kills, counts, names=NAMES):
@@ -41,7 +29,7 @@ def kill_and_check(machine, seed, kills, counts, names=NAMES):
             target = None if number % 2 else lanes[(seed + number // 2) % len(lanes)]
             if target:
                 machine.disk.plan("kill", chance.randrange(60), target.where)
-            runs = [pool.submit(run_until_killed, lane, killing) for lane in lanes]
+            runs = [pool.submit(lane.run, killing.is_set) for lane in lanes]
             try:
                 if target:
                     wait_for(

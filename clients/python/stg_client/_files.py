@@ -7,7 +7,8 @@ from typing import BinaryIO
 from stg_api import DamagedStoreError, FailedPreconditionError
 from stg_api._files import check_closed, replace_file
 
-_APPLICATION_ID = slice(68, 72)  # Of SQLite's file header.
+_FORMAT_VERSION = slice(60, 64)  # Of SQLite's file header.
+_APPLICATION_ID = slice(68, 72)
 
 
 def replace_memory_file(path: Path, parts: Iterable[bytes]) -> None:
@@ -15,7 +16,7 @@ def replace_memory_file(path: Path, parts: Iterable[bytes]) -> None:
 
     Like `STGEngine.save`, it replaces a memory but refuses any other file.
     """
-    replace_file(path, parts, lambda new: _check_replaceable(path, _application_id(new)))
+    replace_file(path, parts, lambda new: _check_replaceable(path, *_kind(new)))
 
 
 def open_memory_file(path: Path) -> BinaryIO:
@@ -26,15 +27,20 @@ def open_memory_file(path: Path) -> BinaryIO:
     return path.open("rb")
 
 
-def _application_id(path: Path) -> bytes:
+def _kind(path: Path) -> tuple[bytes, int]:
     with path.open("rb") as file:
-        return file.read(_APPLICATION_ID.stop)[_APPLICATION_ID]
+        header = file.read(_APPLICATION_ID.stop)
+    return header[_APPLICATION_ID], int.from_bytes(header[_FORMAT_VERSION])
 
 
-def _check_replaceable(path: Path, application_id: bytes) -> None:
+def _check_replaceable(path: Path, application_id: bytes, version: int) -> None:
     check_closed(path)  # SQLite would replay the log over the new file.
     if not path.exists():
         return
-    if path.is_file() and (not path.stat().st_size or _application_id(path) == application_id):
+    if path.is_file() and not path.stat().st_size:
         return
+    if path.is_file() and (found := _kind(path))[0] == application_id:
+        if found[1] <= version:
+            return
+        raise DamagedStoreError(f"{path} is from a newer release, so it is not replaced")
     raise DamagedStoreError(f"{path} is not a memory of stg-daemon, so it is not replaced")
