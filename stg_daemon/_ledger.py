@@ -14,6 +14,7 @@ class Ledger:
 
     def __init__(self, path: Path, schema: str) -> None:
         self._path = path
+        self._draft = database.beside(path, ".new")
         self._schema = schema
         self._lock = threading.Lock()
 
@@ -24,16 +25,20 @@ class Ledger:
     def change(self, query: str, *values: Any) -> None:
         """Returns once the change is durable."""
         with self._lock, database.errors(self._path):
+            self.remove_draft()
             if not self._path.exists():
-                self._create(database.beside(self._path, ".new"))
+                self._create()
             self._run(query, values)
 
-    def _create(self, draft: Path) -> None:
+    def remove_draft(self) -> None:
+        """A crash may have left one."""
+        database.remove(self._draft)
+
+    def _create(self) -> None:
         database.remove_logs(self._path)
-        database.remove(draft)
-        with closing(database.connect(draft, "rwc")) as db:
+        with closing(database.connect(self._draft, "rwc")) as db:
             db.execute(self._schema)
-        database.publish(draft, self._path)
+        database.publish(self._draft, self._path)
 
     def _run(self, query: str, values: tuple[Any, ...]) -> list[Any]:
         database.refuse_if_emptied(self._path)

@@ -101,6 +101,7 @@ class AgentFiles:
     def recover(self) -> None:
         """Before any agent is used: finishes or clears away what a crash cut short."""
         with file_errors():
+            self._deleted.remove_draft()
             files = [file.partition(".") for file in os.listdir(self._folder)]  # noqa: PTH208
         endings = (_DRAFT, _SUCCESSOR, _DELETED)
         for stem in {stem for stem, dot, suffix in files if (dot + suffix).startswith(endings)}:

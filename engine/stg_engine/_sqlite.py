@@ -19,6 +19,7 @@ _CACHE_KIB = 256  # The graph is resident, so pages are rarely read twice.
 _WAL_LIMIT_BYTES = 8 << 20  # What a bulk write's WAL shrinks back to.
 _LOAD_ROWS = 512  # Of the largest records, these still fit in SQLite's 1 GB value.
 _EXPIRY_INTERVAL_S = 60
+_RACES = 4  # Attempts at a step that SQLite cannot make wait for another program.
 
 # One statement for thousands of records: each call into apsw contends for the GIL.
 # No flipped bit leaves a key's remainder by 127 as it was, and SQLite stores that in one byte.
@@ -91,11 +92,13 @@ class SqliteStore:
     def _open(self) -> None:
         database.refuse_if_emptied(self._file)
         wal, journal = (database.beside(self._file, it) for it in ("-wal", "-journal"))
-        if not wal.exists() and not journal.exists():
+        for looks_left in reversed(range(_RACES)):
             try:
-                self._check_at_rest(wal)
+                if not wal.exists() and not journal.exists():
+                    self._check_at_rest(wal)
+                break
             except (apsw.Error, DamagedStoreError):
-                if not wal.exists() and not journal.exists():  # Else a writer has just begun.
+                if not looks_left:  # It takes no lock, so another program may have been writing.
                     raise
         self._has_wal, self._is_synced = False, not wal.exists()
         # Nobody can read before what a crash left in a journal is undone.
@@ -259,8 +262,7 @@ class SqliteStore:
             return
         if not self._has_wal:  # Only now, since this changes a packed file.
             self._adopt()
-            db.pragma("journal_mode", "WAL")
-            self._has_wal = True
+            self._start_wal()
         if not erases and self._state()[1]:  # First, so that a failure here has changed nothing.
             self._finish_erasing()
         try:
@@ -281,6 +283,17 @@ class SqliteStore:
         elif not was_open:
             with suppress(apsw.Error):  # The commit stands, whether or not the file says so yet.
                 db.wal_checkpoint()
+
+    def _start_wal(self) -> None:
+        for _ in range(_RACES - 1):
+            try:
+                self._db.pragma("journal_mode", "WAL")
+                break
+            except apsw.BusyError:  # It fails at once if another is writing, where this waits.
+                self._db.execute("BEGIN IMMEDIATE; ROLLBACK")
+        else:
+            self._db.pragma("journal_mode", "WAL")
+        self._has_wal = True
 
     def _void_failed_commit(self) -> None:
         """One whose sync failed is whole in the WAL, where the next connection would find it."""
@@ -320,6 +333,7 @@ class SqliteStore:
         with suppress(apsw.Error):
             if self._is_adopted:
                 _mark_closed(self._db)
+                self._db.set_busy_timeout(0)
                 self._db.pragma("journal_mode", "DELETE")
 
     def verify(self) -> None:
@@ -379,7 +393,6 @@ def _matches(key: bytes | None, value: bytes | None, crc: object) -> bool:
 
 
 def _mark_closed(db: apsw.Connection) -> None:
-    db.set_busy_timeout(0)
     if db.execute("SELECT is_open FROM state").get:
         db.execute("UPDATE state SET is_open = 0")
     db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)

@@ -137,7 +137,7 @@ def test_agents_are_listed_configured_backed_up_and_deleted_from_any_daemon(pair
     changes = one.watch()
     other.restore(tmp_path / "backup.stg")
     assert texts(one) == ["kept"]
-    assert one.remember("new") not in (first, second)
+    assert (third := one.remember("new")) not in (first, second)
     with pytest.raises(CursorExpiredError):
         next(changes)
 
@@ -145,6 +145,10 @@ def test_agents_are_listed_configured_backed_up_and_deleted_from_any_daemon(pair
     with pytest.raises(AgentNotFoundError):
         texts(one)
     assert name not in [agent.name for agent in pair[0].client.list_agents()]
+    one.restore(tmp_path / "backup.stg")
+    assert (fourth := one.remember("newer")) not in (first, second, third)
+    pair[0].client.delete_agent(name)
+    assert other.remember("newest") not in (first, second, third, fourth)
 
 
 def test_an_agent_moves_from_sqlite_and_back_by_export_and_import(pair, common_daemon, tmp_path):

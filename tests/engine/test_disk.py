@@ -144,15 +144,16 @@ def test_a_name_means_nothing_special(tmp_path, monkeypatch, name):
     assert texts(STGEngine.load(name)) == ["kept"]
 
 
-def test_engines_that_create_one_file_at_once_lose_no_write(tmp_path):
+def test_engines_that_create_or_open_one_file_at_once_lose_no_write(tmp_path):
     def write(path, text):
         with STGEngine.open(path) as engine:
             engine.remember(text)
 
     with ThreadPoolExecutor(2) as pool:
         for number in range(20):
-            list(pool.map(partial(write, path := tmp_path / f"{number}.stg"), "ab"))
-            assert sorted(texts(STGEngine.load(path))) == ["a", "b"]
+            for pair in ("ab", "cd"):
+                list(pool.map(partial(write, path := tmp_path / f"{number}.stg"), pair))
+            assert sorted(texts(STGEngine.load(path))) == list("abcd")
 
 
 def test_a_program_that_never_closes_leaves_a_file_that_needs_no_wal(tmp_path):
