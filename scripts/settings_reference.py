@@ -26,8 +26,9 @@ stg config get memory_budget_mib
 stg config unset log_format
 ```
 
-- **Every setting applies without a restart.** `stg config set` and `unset` reload a running daemon
-  and keep the file's comments. After an edit by hand, run `stg config reload` or send SIGHUP.
+- **Every setting applies without a restart**, but for a move to or from a database.
+  `stg config set` and `unset` reload a running daemon and keep the file's comments. After an edit
+  by hand, run `stg config reload` or send SIGHUP.
 - **An unknown key or a bad value is an error** that names it. The daemon then does not start, a
   reload keeps the old settings, and `stg config set` leaves the file as it was.
 - **A variable outweighs the file.** `stg config list` and `get` see the variables of your shell,

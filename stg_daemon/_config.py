@@ -150,7 +150,8 @@ def _write(path: Path, text: str) -> None:
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             if os.geteuid() == 0:  # A service's file must stay its own.
                 os.fchown(file.fileno(), before.st_uid, before.st_gid)
-            if path.exists() and not any(map(has_password, text.splitlines())):
+            would_leak = before.st_mode & 0o004 and any(map(has_password, text.splitlines()))
+            if path.exists() and not would_leak:
                 os.fchmod(file.fileno(), before.st_mode & 0o777)
             file.write(text.encode())
             file.flush()

@@ -7,7 +7,8 @@ from stg_api import InvalidArgumentError
 HIDDEN = "********"
 
 # With a bare @ or / in a password, libpq takes the rest for a host, and names it in its errors.
-_SHAPE = re.compile(r"postgres(ql)?://([^@/\0]*@)?[^@\0]*")
+_HOST = r"(\[[^]@\0]*\]|[^][:,/?@\0]*)(:\d*)?"
+_SHAPE = re.compile(rf"postgres(ql)?://([^@/\0]*@)?{_HOST}(,{_HOST})*([/?][^@\0]*)?")
 _AFTER_USER = re.compile(r"(://[^:]*:).+(?=@)", re.S)
 _AS_PARAMETER = re.compile(r"(password\s*=).+", re.S | re.I)
 

@@ -175,9 +175,9 @@ def _database_url(home: Home, environment: Mapping[str, str]) -> str:
 def _database(home: Home, url: str) -> Iterator[Finding]:
     config = home.path / _settings.FILE_NAME
     lines = _settings.read_text(config).splitlines()
-    if any(map(has_password, lines)) and config.stat().st_mode & 0o044:
-        detail = f"{config} holds a password, and other users can read it"
-        yield Finding("error", "permissions", detail, "Run `chmod go=` on it.")
+    if any(map(has_password, lines)) and config.stat().st_mode & 0o004:
+        detail = f"{config} holds a password, and any user can read it"
+        yield Finding("error", "permissions", detail, "Run `chmod o=` on it.")
     if any(home.agents.glob("*.stg")):
         detail = f"those in {home.agents} are not served while database_url is set"
         yield Finding("warning", "agents", detail, "`stg restore` takes each of those files.")

@@ -26,6 +26,7 @@ PARTS = (
     "isolation",
     "subscribers",
     "agents",
+    "cluster",
 )
 """The modules of `parts`, in the order of their rows."""
 

@@ -86,7 +86,7 @@ def run(database_url: str, say: Callable[[str], None]) -> Outcome:
     """Runs the scenario on an empty database. Raises `ClusterError` if it gets stuck."""
     with ExitStack() as stack:
         daemons = [stack.enter_context(Daemon(database_url)) for _ in range(3)]
-        nginx = stack.enter_context(Nginx(daemons, _NGINX_PATIENCE_S))
+        nginx = stack.enter_context(Nginx([it.address for it in daemons], _NGINX_PATIENCE_S))
         token = daemons[0].client.create_token(["write"], prefixes=["agent-"]).secret
         client = stack.enter_context(Client(nginx.address, token))
         users = [_User(client, f"agent-{number}") for number in range(AGENTS)]
@@ -129,7 +129,7 @@ def run(database_url: str, say: Callable[[str], None]) -> Outcome:
         say("Woke it with its stale copies, and nginx gave it agents again.")
 
         added = stack.enter_context(Daemon(database_url))
-        nginx.add(added)
+        nginx.add(added.address)
         served_by(3, time.monotonic())
         served_by(3, time.monotonic())
         say(f"Added a fourth, which took {_loaded(added)} agents.")

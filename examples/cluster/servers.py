@@ -201,14 +201,17 @@ class Daemon(_Server):
 
 
 class Nginx(_Server):
-    """Runs the config that we ship, with these daemons, no TLS, and less patience if asked."""
+    """Runs the config that we ship, with daemons at these addresses, and no TLS.
+
+    `patience_s` replaces how long it waits for a frozen daemon, and until it tries one again.
+    """
 
     _stop_signal = signal.SIGTERM  # Its workers would outlive a kill.
 
-    def __init__(self, daemons: list[Daemon], patience_s: int | None = None) -> None:
+    def __init__(self, addresses: list[str], patience_s: int | None = None) -> None:
         super().__init__()
         self._program = program("nginx", "nginx")
-        self._daemons = list(daemons)
+        self._addresses = list(addresses)
         self._patience_s = patience_s
 
     def start(self) -> None:
@@ -218,13 +221,13 @@ class Nginx(_Server):
 
         self._spawn([self._program, "-p", ".", "-c", "nginx.conf", "-e", "stderr"], is_ready)
 
-    def add(self, daemon: Daemon) -> None:
-        self._daemons.append(daemon)
+    def add(self, address: str) -> None:
+        self._addresses.append(address)
         self._prepare()
         self.send(signal.SIGHUP)
 
     def _prepare(self) -> None:
-        servers = "".join(rf"server {daemon.address}\2" for daemon in self._daemons)
+        servers = "".join(rf"server {address}\2" for address in self._addresses)
         changes = {
             r"( *server 10\.0\.0\.\d+:7441( .*\n))+": servers,
             r"listen 7441 ssl": f"listen {self.address}",

@@ -58,7 +58,7 @@ class OverloadedError(StgError):
 
 
 class UnavailableError(StgError):
-    """The daemon cannot be reached, or is stopping."""
+    """The daemon or its database cannot be reached, or is stopping."""
 
 
 class DeadlineExceededError(StgError):

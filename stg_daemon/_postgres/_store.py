@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, islice, takewhile
-from typing import Any, NamedTuple
+from typing import Any, LiteralString, NamedTuple
 
 from stg_api import DamagedStoreError
 from stg_daemon._postgres._database import Connection, Database, rows
@@ -129,17 +129,15 @@ class PostgresStore:
 
     def load(self) -> Iterator[bytes]:
         if self.fence.agent:
-            pages = self._database.rows(_LOAD, {"agent": self.fence.agent})
+            pages = sorted(self._many(_LOAD), reverse=True)
             if not pages:
                 raise AgentMovedError
-            pages.sort(reverse=True)
             self.fence = self.fence._replace(revision=pages.pop()[2])
             while pages:
                 yield pages.pop()[1]
 
     def vectors(self) -> Iterator[tuple[str, bytes]]:
-        query = "SELECT id, value FROM stg.vectors WHERE agent = %s"
-        yield from self._database.rows(query, [self.fence.agent])
+        yield from self._many("SELECT id, value FROM stg.vectors WHERE agent = %(agent)s")
 
     def confirm(self, digests: list[bytes]) -> None:
         """Checks the fence, and reads ahead so that `reply` answers for these without waiting."""
@@ -229,6 +227,11 @@ class PostgresStore:
 
     def close(self) -> None:
         self._replies = {}
+
+    def _many(self, query: LiteralString) -> Iterable[Any]:
+        """The rows are copied one by one, since copying all at once would hold the GIL."""
+        values = {"agent": self.fence.agent}
+        return self._database.run(lambda connection: connection.execute(query, values, binary=True))
 
     def _held(self, fence: Fence) -> dict[str, Any]:
         return fence._asdict() | {"owner": self._owner}

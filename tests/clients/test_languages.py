@@ -109,10 +109,12 @@ class FlakyProxy(grpc.GenericRpcHandler):
         self.writes = []
         self.watches = 0
         self.tokens = set()
+        self.agents = set()
 
     def service(self, details):
         headers = [each for each in details.invocation_metadata if each.key.startswith("stg-")]
         self.tokens.add(dict(details.invocation_metadata).get(wire.TOKEN_HEADER))
+        self.agents.add(dict(headers).get(wire.AGENT_HEADER))
 
         def forward(request, context):
             replies = self.channel.unary_stream(details.method)(request, metadata=headers)
@@ -146,6 +148,7 @@ def test_lost_replies_and_cut_streams_change_nothing(tour, common_daemon, agent)
     assert steps(done.stdout.splitlines()) == TOUR
     assert [memory.text for memory in agent.dump()] == NOTES
     assert (len(proxy.writes), proxy.watches, proxy.tokens) == (4, 3, {"Bearer secret"})
+    assert proxy.agents == {wire.encode_agent(agent.name)}  # A proxy hashes it as it is.
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("has_nginx")
 
 @pytest.fixture
 def client(pair, stack):
-    nginx = stack.enter_context(servers.Nginx(list(pair)))
+    nginx = stack.enter_context(servers.Nginx([it.address for it in pair]))
     token = pair[0].client.create_token("admin", prefixes=[""]).secret
     return stack.enter_context(Client(nginx.address, token))
 
@@ -56,7 +56,7 @@ def test_an_agents_calls_all_go_to_one_daemon(client, pair, name):
 
 def test_a_daemon_that_is_gone_is_unavailable(stack):
     gone = stack.enter_context(servers.Daemon(""))
-    nginx = stack.enter_context(servers.Nginx([gone]))
+    nginx = stack.enter_context(servers.Nginx([gone.address]))
     gone.stop()
     with (
         Client(nginx.address, timeout=60) as client,
@@ -77,3 +77,22 @@ def test_the_config_is_valid_as_shipped_and_names_real_calls(tmp_path):
     quick = re.search(r"MemoryService/\((.*)\)", site)[1].split("|")
     assert set(quick) <= {method.name for method in METHODS.values()}
     assert f"location = {METHODS[v1.WatchRequest].path} " in site
+
+
+def test_the_typescript_client_resumes_a_watch_that_nginx_resets(database_url, stack):
+    clients = servers.NGINX_CONFIG.parents[2] / "clients"
+    if not (clients / "typescript/dist/index.js").exists():
+        pytest.skip("needs the TypeScript client, which `make clients` builds")
+    daemon = stack.enter_context(servers.Daemon(database_url))
+    nginx = stack.enter_context(servers.Nginx([daemon.address]))
+    token = daemon.client.create_token("admin", prefixes=[""]).secret
+    command = ["node", clients.parent / "tests/clients/typescript.mjs"]
+    environment = os.environ | {"STG_ADDRESS": nginx.address, "STG_TOKEN": token}
+    node = stack.enter_context(subprocess.Popen(command, env=environment, stdout=subprocess.PIPE))
+    stack.callback(node.kill)
+    assert node.stdout.readline() == b"subscribed\n"
+    daemon.client.agent().remember("before")
+    daemon.stop()
+    daemon.start()
+    daemon.client.agent().remember("after")
+    assert node.wait(servers.PATIENCE_S) == 0

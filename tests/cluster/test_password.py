@@ -19,6 +19,7 @@ URLS = [
     "postgresql://ada:zqx\udcff@{address}/stg",
     "postgresql://ada:zqx@{address}/stg?nonsense=1",
     "postgresql+psycopg://ada:zqx@{address}/stg",
+    "postgresql://127.0.0.1:zqx/stg",
     "host=127.0.0.1 user=ada password = zqx",
 ]
 
@@ -34,7 +35,8 @@ def test_no_command_repeats_a_password(postgres, tmp_path, url):
     url = url.format(address=postgres.address)
     assert run("doctor", STG_DATABASE_URL=url) == 1
     run("config", "list", STG_DATABASE_URL=url)
-    for words in ([f"database_url={url}"], [url, "database_url"], ["max_loaded_agents", url]):
-        assert run("config", "set", *words)
+    if "@" in url or "password" in url:  # Else nothing marks it as one.
+        for words in ([f"database_url={url}"], [url, "database_url"], ["mailbox_calls", url]):
+            assert run("config", "set", *words)
     run("config", "set", "database_url", url)
     run("config", "get", "database_url", "--json")
