@@ -89,6 +89,24 @@ def test_erasing_a_word_erases_the_arguments_that_have_it(shop, prepare):
     assert rows == [("[erased]", ["[erased]"]), ("Greet", ["Ada", "[erased]"])]
 
 
+@pytest.mark.parametrize(
+    ("erased", "left"),
+    [
+        ("Production is fine.", ["wipe the production database", "--token=p@ss9"]),
+        ("Wipe.", ["[erased] the production database", "--token=p@ss9"]),
+        ("It is p@ss9.", ["wipe the production database", "[erased]"]),
+        ("The production database is old.", ["wipe the [erased] [erased]", "--token=p@ss9"]),
+    ],
+)
+def test_an_erasure_takes_from_arguments_only_what_it_erased(shop, erased, left):
+    shop.add("Greet", "")
+    shop.memory.remember("Production is busy.")
+    shop.memory.remember("A database holds rows.")
+    shop.memory.run_skill("Greet", ["wipe the production database", "--token=p@ss9"])
+    shop.memory.forget([shop.memory.remember(erased)])
+    assert shop.memory.skill_history()[0].args == left
+
+
 def test_forgetting_a_skill_erases_the_text_of_its_rows_even_during_a_run(shop):
     (shop.root / f"{MARKER}.sh").write_text("echo waiting; cat")
     fact = shop.register(MARKER, shop.root / f"{MARKER}.sh")

@@ -153,6 +153,17 @@ def test_what_a_plain_writer_may_write_changes_no_skill(plain, deploy, attempt):
     assert plain.get_skill("Deploy").skill == plain.get_skill("Skill:Deploy").skill == before
 
 
+def test_a_key_claimed_with_a_future_date_cannot_keep_an_old_script_in_use(admin, plain):
+    write(admin, statement("/old"))
+    claim = plain.remember("Mine.", key="deploy", time="2999-01-01")
+    with pytest.raises(FailedPreconditionError, match=f"{claim} holds the key"):
+        write(admin, statement("/new", "confidence=1"), key="deploy")
+    write(admin, statement("/new", "confidence=1"), key="deploy", replace=True)
+    assert path_of(plain) == "/new"
+    write(admin, statement("/older", "confidence=1, time=2001"), key="deploy")
+    assert path_of(plain) == "/new"
+
+
 def test_a_dormant_skill_is_neither_purged_nor_expired(admin, plain, deploy, clock):
     admin.configure(retention_days=1)
     ordinary = plain.remember("Tea is hot.")

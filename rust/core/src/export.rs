@@ -285,6 +285,7 @@ fn read(file: &[u8], revision: u64) -> Result<Core> {
     let (mut call, mut batch) = (None, 0);
     let mut is_first = true;
     for block in blocks(file)? {
+        limits::encoded_fields("a block", block, BLOCK_RECORDS).map_err(Error::damaged)?;
         for mut record in Records::decode(block).map_err(Error::damaged)?.records {
             if std::mem::take(&mut is_first) != matches!(record.value, Some(Value::Meta(_))) {
                 return Err(Error::damaged("its header is out of place"));

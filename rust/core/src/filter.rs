@@ -68,6 +68,8 @@ impl Matcher {
             list.iter().try_for_each(|entry| limits::label("an entry of the filter", entry))?;
         }
         limits::at_most("the filter", concepts.len(), limits::LIST_ENTRIES, "concepts")?;
+        limits::label("key_prefix", &filter.key_prefix)?;
+        limits::at_most("kinds", filter.kinds.len(), limits::FILTER_ENTRIES, "entries")?;
         let kinds = filter.kinds.iter().map(|&kind| match limits::known("kinds", kind)? {
             Kind::Unspecified => Err(Error::invalid("kinds has an unspecified kind")),
             kind => Ok(kind),

@@ -53,6 +53,32 @@ pub(crate) fn label(what: &str, text: &str) -> Result<()> {
     at_most(what, text.len(), LABEL_BYTES, "bytes")
 }
 
+/// An id, key or name by which something is looked up.
+pub(crate) fn reference(what: &str, text: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::invalid(format!("{what} is empty")));
+    }
+    label(what, text)
+}
+
+/// Counts an encoded message's fields, because an empty one of two bytes decodes to hundreds.
+pub(crate) fn encoded_fields(what: &str, mut encoded: &[u8], limit: usize) -> Result<()> {
+    use prost::encoding::{DecodeContext, decode_key, skip_field};
+    const BESIDES: usize = 32; // The fields that are no list.
+    let (mut count, most) = (0, limit + BESIDES);
+    // Decoding reports what is malformed.
+    while count + encoded.len() / 2 > most
+        && let Ok((tag, kind)) = decode_key(&mut encoded)
+        && skip_field(kind, tag, &mut encoded, DecodeContext::default()).is_ok()
+    {
+        count += 1;
+        if count > most {
+            return Err(Error::invalid(format!("{what} has over {limit} entries, the limit")));
+        }
+    }
+    Ok(())
+}
+
 /// A name that may be empty, such as a namespace.
 pub(crate) fn optional_name(what: &str, name: &str) -> Result<()> {
     if name.len() > NAME_CHARS {

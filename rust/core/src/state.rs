@@ -136,6 +136,7 @@ impl Core {
 
     /// The memory with an id.
     pub(crate) fn memory(&self, id: &str) -> Result<u32> {
+        crate::limits::reference("the id", id)?;
         let node = Id::parse(id).and_then(|id| self.graph.node(id));
         node.and_then(|node| self.graph.memory_of(node))
             .ok_or_else(|| Error::not_found(format!("no memory has the id {}", quoted(id))))
@@ -166,7 +167,7 @@ impl Core {
 
     /// Every concept that a read means by a text. There is at least one.
     pub(crate) fn concepts(&self, text: &str) -> Result<Vec<u32>> {
-        crate::limits::label("a name", text)?;
+        crate::limits::reference("the name or id of a node", text)?;
         let found = self.graph.find_concepts(text);
         if found.is_empty() {
             return Err(Error::not_found(format!("nothing has the name or id {}", quoted(text))));

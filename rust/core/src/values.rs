@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use prost::Message;
 use prost_types::value::Kind;
 use prost_types::{Struct, Value};
 
@@ -82,7 +83,9 @@ pub fn to_struct(fields: Fields) -> Option<Struct> {
 
 /// Checks what a caller gave. `flat` refuses lists and objects.
 pub fn checked(what: &str, given: Option<Struct>, flat: bool) -> Result<Fields> {
-    let fields = given.unwrap_or_default().fields;
+    let given = given.unwrap_or_default();
+    limits::at_most(what, given.encoded_len(), limits::MEMORY_BYTES, "bytes")?;
+    let fields = given.fields;
     limits::at_most(what, fields.len(), limits::FIELDS, "entries")?;
     for (key, value) in &fields {
         limits::name("a key", key).map_err(|error| error.at(what))?;
@@ -98,6 +101,7 @@ const MAX_DEPTH: u8 = 16;
 fn check(value: &Value, depth: u8) -> std::result::Result<(), &'static str> {
     match &value.kind {
         None => Err("has no value"),
+        Some(Kind::NullValue(null)) if *null != 0 => Err("is an unknown kind of null"),
         Some(Kind::NumberValue(number)) if !number.is_finite() => Err("is not a finite number"),
         Some(Kind::ListValue(_) | Kind::StructValue(_)) if depth == 0 => {
             Err("is nested too deep: metadata is flat, and other values nest 16 levels at most")

@@ -8,7 +8,7 @@ use prost::Message;
 use super::list::{Pager, sized};
 use super::skills::without_namespace;
 use crate::error::{Error, Result};
-use crate::pool::Set;
+use crate::pool::{Map, Set};
 use crate::proto::v1::*;
 use crate::records::Table;
 use crate::state::Core;
@@ -176,51 +176,89 @@ impl Core {
         }
     }
 
-    /// Call it after an erasure, with the terms of what went. An argument goes if it has any of
-    /// them. Other text comes from facts, and goes if it has one that no memory has any more.
-    pub(super) fn scrub_audit(&mut self, terms: &[u32]) {
+    /// Call it after an erasure, with the terms of each thing that went.
+    ///
+    /// A word of a row goes if it is one of them and no memory has it any more. Words that other
+    /// memories still have go only from arguments that quote: two of one erased thing, in a row.
+    pub(super) fn scrub_audit(&mut self, erased: &[Vec<u32>]) {
         if self.audit.is_empty() {
             return;
         }
-        let erased: Set<u32> = terms.iter().copied().collect();
-        let (mut touched, graph) = (Vec::new(), &mut self.graph);
+        let graph = &mut self.graph;
+        let mut holders: Map<u32, Set<usize>> = Map::default();
         for Row { run, terms, .. } in self.audit.rows.values_mut() {
-            terms.get_or_insert_with(|| {
+            let own = terms.get_or_insert_with(|| {
                 let mut own = Vec::new();
                 labels(run).into_iter().for_each(|it| graph.text_terms(it, &mut own));
                 run.args.iter().for_each(|it| graph.text_terms(it, &mut own));
                 own
             });
+            holders.extend(own.iter().map(|&term| (term, Set::default())));
         }
-        for (&number, Row { run, terms, .. }) in &self.audit.rows {
-            if self.is_orphaned(run) || terms.iter().flatten().any(|it| erased.contains(it)) {
-                touched.push((number, run.clone()));
+        for (index, terms) in erased.iter().enumerate() {
+            for term in terms {
+                holders.get_mut(term).map(|all| all.insert(index));
             }
         }
+        holders.retain(|_, all| !all.is_empty());
+        let touched = self.audit.rows.iter().filter(|(_, Row { run, terms, .. })| {
+            self.is_orphaned(run) || terms.iter().flatten().any(|it| holders.contains_key(it))
+        });
+        let touched: Vec<_> = touched.map(|(&number, row)| (number, row.run.clone())).collect();
         for (number, mut run) in touched {
             self.blank_if_orphaned(&mut run);
-            let mut scrub = |text: &mut String, even_if_held: bool| {
-                let mut own = Vec::new();
-                self.graph.text_terms(text, &mut own);
-                own.retain(|it| erased.contains(it));
-                if own.iter().any(|&it| even_if_held || self.graph.postings(it).is_empty()) {
-                    blank(text);
-                }
-            };
-            labels(&mut run).into_iter().for_each(|it| scrub(it, false));
-            run.args.iter_mut().for_each(|it| scrub(it, true));
+            for label in labels(&mut run) {
+                self.scrub_words(std::slice::from_mut(label), &holders, false);
+            }
+            self.scrub_words(&mut run.args, &holders, true);
             if self.audit.get(number) != Some(&run) {
                 self.put_run(number, run);
             }
         }
     }
 
+    /// A word ends only at a space here, so that the signs within a password go with it.
+    /// `holders` has, for each erased term, the erased things that had it.
+    fn scrub_words(&mut self, texts: &mut [String], holders: &Map<u32, Set<usize>>, quotes: bool) {
+        fn words(text: &str) -> impl Iterator<Item = &str> {
+            text.split_inclusive(char::is_whitespace)
+        }
+        let (mut placed, mut terms) = (Vec::new(), Vec::new());
+        for (place, word) in texts.iter().flat_map(|it| words(it)).enumerate() {
+            self.graph.text_terms(word, &mut terms);
+            placed.extend(terms.drain(..).map(|term| (place, term)));
+        }
+        let is_gone =
+            |term: u32| holders.contains_key(&term) && self.graph.postings(term).is_empty();
+        let mut doomed: Set<usize> =
+            placed.iter().filter(|it| is_gone(it.1)).map(|it| it.0).collect();
+        for pair in placed.windows(2).filter(|pair| quotes && pair[0].1 != pair[1].1) {
+            if let (Some(one), Some(other)) = (holders.get(&pair[0].1), holders.get(&pair[1].1))
+                && !one.is_disjoint(other)
+            {
+                doomed.extend(pair[0].0..=pair[1].0);
+            }
+        }
+        let mut places = 0..;
+        for text in texts {
+            let kept = words(text).zip(&mut places).flat_map(|(word, place)| {
+                let (own, space) = word.split_at(word.trim_end().len());
+                [if doomed.contains(&place) && !own.is_empty() { ERASED } else { own }, space]
+            });
+            *text = kept.collect();
+        }
+    }
+
     /// The same for texts that went from a memory that stays.
     pub(super) fn scrub_audit_of<'a>(&mut self, texts: impl IntoIterator<Item = &'a String>) {
         if !self.audit.is_empty() {
-            let mut terms = Vec::new();
-            texts.into_iter().for_each(|text| self.graph.text_terms(text, &mut terms));
-            self.scrub_audit(&terms);
+            let erased = texts.into_iter().map(|text| {
+                let mut terms = Vec::new();
+                self.graph.text_terms(text, &mut terms);
+                terms
+            });
+            let erased: Vec<_> = erased.collect();
+            self.scrub_audit(&erased);
         }
     }
 }

@@ -32,6 +32,7 @@ impl Core {
         let threshold = limits::within("min_activation", threshold, 0.0..=1.0)?;
         let mut recall = request.recall.unwrap_or_default();
         let limit = limits::count("limit", recall.limit, DEFAULT_MEMORIES, limits::RESULTS)?;
+        limits::count("concept_limit", recall.concept_limit, 0, limits::RESULTS)?;
         let as_of = time::from_proto("as_of", recall.as_of)?;
         let matcher = Matcher::new(self, recall.filter.clone(), as_of)?;
 

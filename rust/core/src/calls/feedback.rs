@@ -115,6 +115,7 @@ impl Core {
     }
 
     fn recalled_at(&self, position: u32) -> Result<Node> {
+        limits::within("a position", position.into(), 1.0..=limits::RESULTS.into())?;
         let count = self.last_concepts.len();
         if count == 0 {
             let message = "there is no recent recall to select from: ask again first";

@@ -146,7 +146,7 @@ impl Core {
         }
         self.graph.remove_memories(slots);
         concepts.iter().for_each(|&concept| self.graph.remove_concept(concept));
-        self.scrub_lessons(&terms);
+        self.scrub_lessons(&terms.concat());
         self.scrub_audit(&terms);
     }
 
@@ -164,12 +164,12 @@ impl Core {
         self.log(self.graph.id(node), Effect::Erased);
     }
 
-    /// Every term of what is about to be erased, indexed or not.
-    fn vocabulary(&mut self, slots: &[u32], concepts: &BTreeSet<u32>) -> Vec<u32> {
+    /// Every term of each thing that is about to be erased, indexed or not.
+    fn vocabulary(&mut self, slots: &[u32], concepts: &BTreeSet<u32>) -> Vec<Vec<u32>> {
         let graph = &mut self.graph;
-        let mut terms = Vec::new();
+        let mut all = Vec::new();
         for &slot in slots {
-            terms.append(&mut graph.terms_of(slot));
+            let mut terms = graph.terms_of(slot);
             let (content, details) = (graph.content(slot), graph.details(slot));
             let earlier = details.earlier.iter().map(|definition| &definition.text);
             let metadata = crate::values::display_all(&content.metadata);
@@ -177,15 +177,18 @@ impl Core {
             for text in labels.into_iter().chain(&details.sources).chain(earlier) {
                 graph.text_terms(text, &mut terms);
             }
+            all.push(terms);
         }
         for &concept in concepts {
             let names = [
                 &[graph.concepts.qualified(concept).into_owned()],
                 graph.concepts.aliases(concept),
             ];
+            let mut terms = Vec::new();
             names.concat().iter().for_each(|name| graph.text_terms(name, &mut terms));
+            all.push(terms);
         }
-        terms
+        all
     }
 
     /// A lesson on another memory may quote what was erased.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use prost::Message;
-use regex::{Regex, RegexBuilder};
 
+use super::pattern::Pattern;
 use crate::error::{Error, Result};
 use crate::filter::Matcher;
 use crate::graph::{RELATION_FIELDS, flag, lead};
@@ -16,8 +16,6 @@ use crate::text::{key, same_key};
 use crate::values::{self, Fields};
 use crate::{limits, render, time};
 
-/// What a compiled pattern may take. Matching is linear in the text, times this at worst.
-const PATTERN_SIZE_BYTES: usize = 1 << 20;
 const CONFLICT_FACTS: usize = 20;
 const GRAPH_PAGE_SIZE: u32 = 1_000_000;
 /// Modifiers of which one pair has one value at a time.
@@ -86,14 +84,6 @@ pub(super) fn sized<M: Message>(message: M) -> (M, usize) {
     (message, size)
 }
 
-fn compile(pattern: &str) -> Result<Option<Regex>> {
-    limits::at_most("the pattern", pattern.len(), limits::PATTERN_BYTES, "bytes")?;
-    let mut builder = RegexBuilder::new(pattern);
-    builder.case_insensitive(true).size_limit(PATTERN_SIZE_BYTES);
-    let regex = (!pattern.is_empty()).then(|| builder.build()).transpose();
-    regex.map_err(|cause| Error::invalid(format!("the pattern is refused: {cause}")))
-}
-
 impl Core {
     fn written_place(&self, slot: u32) -> Place {
         (0, self.graph.numbers.number(slot) as i64)
@@ -101,14 +91,15 @@ impl Core {
 
     pub fn list_memories(&self, request: ListMemoriesRequest) -> Result<ListMemoriesResponse> {
         let pager = Pager::standard(request.page_size, &request.page_token)?;
-        let (order, regex) = (limits::known("order", request.order)?, compile(&request.pattern)?);
+        let order = limits::known("order", request.order)?;
+        let mut pattern = Pattern::compile(&request.pattern)?;
         let as_of = time::from_proto("as_of", request.as_of)?;
         let matcher = Matcher::new(self, request.filter, as_of)?;
         let fits = |&slot: &u32| {
-            regex.as_ref().is_none_or(|regex| {
+            pattern.as_mut().is_none_or(|pattern| {
                 let content = self.graph.content(slot);
-                regex.is_match(&self.text_from(slot, &content))
-                    || content.fields.values().any(|value| regex.is_match(&values::display(value)))
+                pattern.matches(&self.text_from(slot, &content))
+                    || content.fields.values().any(|value| pattern.matches(&values::display(value)))
             })
         };
         let place = |slot: u32| {
@@ -121,6 +112,7 @@ impl Core {
         };
         let matches = matcher.all(self).filter(fits).map(|slot| (place(slot), slot));
         let page = pager.page(matches, |slot| sized(self.item(slot, as_of)));
+        pattern.iter().try_for_each(Pattern::within_budget)?;
         Ok(ListMemoriesResponse {
             memories: page.entries,
             next_page_token: page.next_token,

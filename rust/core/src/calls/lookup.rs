@@ -26,6 +26,10 @@ pub fn newest_slots(
 
 impl Core {
     fn holder_of(&self, key: &str) -> Result<u32> {
+        limits::label("the key", key)?;
+        if key.is_empty() {
+            return Err(Error::invalid("the key is empty"));
+        }
         let holder = self.graph.with_key(key).last().copied();
         holder.ok_or_else(|| Error::not_found(format!("no memory has the key {}", quoted(key))))
     }
@@ -79,6 +83,7 @@ impl Core {
 
     pub fn batch_get_nodes(&self, request: BatchGetNodesRequest) -> Result<BatchGetNodesResponse> {
         limits::at_most("ids", request.ids.len(), BATCH_NODES, "entries")?;
+        request.ids.iter().try_for_each(|id| limits::label("an id", id))?;
         let limit = limits::count("outgoing_limit", Some(request.outgoing_limit), 0, BATCH_FACTS)?;
         let find = |id: &String| self.graph.node(ids::Id::parse(id)?)?.concept();
         let nodes = request.ids.iter().filter_map(find).map(|concept| Node {

@@ -11,6 +11,7 @@ mod list;
 pub(crate) mod lookup;
 mod parts;
 mod paths;
+mod pattern;
 mod plan;
 mod skills;
 mod stats;
@@ -25,6 +26,7 @@ pub use self::feedback::focus_key;
 pub use self::watch::Live;
 pub(crate) use self::write::add_new;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::state::Core;
 
 /// Ids or memories that a report lists.
@@ -42,6 +44,9 @@ pub fn request_id(request: &[u8]) -> Result<String> {
 impl Core {
     /// Makes a unary call by the name of its method, with encoded messages.
     pub fn call(&mut self, method: &str, request: &[u8]) -> Result<Vec<u8>> {
+        let is_bulk = matches!(method, "Write" | "AddSkillRuns");
+        let entries = if is_bulk { limits::WRITE_ITEMS } else { limits::FILTER_ENTRIES };
+        limits::encoded_fields("the request", request, entries)?;
         macro_rules! dispatch {
             ($($name:literal => $handler:ident,)*) => {
                 match method {

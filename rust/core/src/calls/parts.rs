@@ -26,6 +26,8 @@ pub struct Body {
     /// It has an origin, or names memories that it supersedes.
     pub refers: bool,
     pub guarded: bool,
+    /// It has sources or superseded ids, which a restatement adds to those of its twin.
+    pub accrues: bool,
 }
 
 impl Body {
@@ -83,6 +85,11 @@ impl Parts {
         has_guarded_field(&self.content.fields)
     }
 
+    pub fn accrues(&self) -> bool {
+        let Details { origin, sources, supersedes, .. } = &self.details;
+        origin.is_empty() && !(sources.is_empty() && supersedes.is_empty())
+    }
+
     pub fn to_body(&self) -> Body {
         Body {
             time_us: self.time_us,
@@ -90,6 +97,7 @@ impl Parts {
             details: self.details.encode_to_vec(),
             refers: !self.details.origin.is_empty() || !self.details.supersedes.is_empty(),
             guarded: self.is_guarded(),
+            accrues: self.accrues(),
         }
     }
 }

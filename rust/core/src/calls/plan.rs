@@ -1,6 +1,7 @@
 //! Checks a write, and turns it into steps that cannot fail.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use prost::Message;
@@ -61,6 +62,8 @@ pub struct Plan<'a> {
     pub steps: Vec<Step<'a>>,
     pub skipped: Vec<SkippedLines>,
     bytes: usize,
+    /// Of the stored concepts that its items add to.
+    reread_bytes: usize,
     /// By the key of an alias given in this write: the key of its concept's name.
     aliases: Map<String, String>,
 }
@@ -122,6 +125,8 @@ impl<'a> Plan<'a> {
                 core.guard_skills(called.filter_map(|it| graph.concepts.card(it)))?;
             }
         }
+        plan.steps.iter().try_for_each(|step| check_skill_key(core, items, step))?;
+        check_growth(core, &plan.steps)?;
         let memories = core.graph.rows.len() + plan.steps.len();
         limits::at_most("the agent", memories, limits::MEMORIES, "memories")?;
         let bytes = core.graph.content_bytes() + plan.bytes;
@@ -184,7 +189,6 @@ impl<'a> Plan<'a> {
     ) -> Result<()> {
         let document = stl::parse(text)?;
         let count = document.statements.len();
-        limits::at_most("the text", count, limits::WRITE_ITEMS, "statements")?;
         if count > 1 && !(parts.content.key.is_empty() && parts.details.origin.is_empty()) {
             let message = format!("a key or an origin names one memory, but the text has {count}");
             return Err(Error::invalid(message));
@@ -304,6 +308,13 @@ impl<'a> Plan<'a> {
         parts.content.fields = values::checked("attributes", input.attributes.clone(), false)?;
         // What it adds to must stay within the limit too.
         for card in core.graph.namesakes(&name.name).filter_map(|concept| concepts.card(concept)) {
+            self.reread_bytes += core.graph.encoded(card).0.len();
+            limits::at_most(
+                "the write",
+                self.reread_bytes,
+                limits::WRITE_BYTES,
+                "bytes to update",
+            )?;
             let mut merged = core.graph.content(card);
             merged.fields.extend(parts.content.fields.clone());
             merged.fields.retain(|_, value| !values::is_null(value));
@@ -323,6 +334,70 @@ impl<'a> Plan<'a> {
         self.bytes += parts.checked_size()?;
         Ok(Box::new(parts))
     }
+}
+
+/// Anyone may write a key that no skill has yet. With a later time, that memory would supersede
+/// the skill's fact as it is written, and leave an older script in its place.
+fn check_skill_key(core: &Core, items: &[WriteItem], step: &Step) -> Result<()> {
+    let Action::Fact { source, body, .. } = &step.action else { return Ok(()) };
+    if !body.guarded || step.replace || !same_key(&source.namespace, SKILL_NAMESPACE) {
+        return Ok(());
+    }
+    let (graph, key) = (&core.graph, &items[step.item as usize].key);
+    let (versions, time_us) = (graph.with_key(key), body.time_us.unwrap_or(core.meta.clock_us));
+    match versions.last().filter(|&&last| graph.time_us(last) > time_us) {
+        Some(&last) if !versions.iter().any(|&it| graph.is_guarded(it)) => {
+            let (id, key) = (graph.memory_id(last), quoted(key));
+            let message = format!(
+                "{id} holds the key {key} with a later time, and would supersede this skill: \
+                 forget it, write with `replace`, or choose another key"
+            );
+            Err(Error::new(ErrorKind::FailedPrecondition, message))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A memory is encoded again by each step that adds to it, so many such steps cost their square.
+fn check_growth(core: &Core, steps: &[Step]) -> Result<()> {
+    // By a hash of what makes memories the same: the bytes added so far, and a hash of the last.
+    let mut added: Map<u64, (usize, u64)> = Map::default();
+    let (hasher, mut work) = (added.hasher().clone(), 0);
+    for step in steps {
+        let encoded;
+        let (same, given, stored) = match &step.action {
+            Action::Fact { source, target, body } if body.accrues => {
+                let same = (&source.name, &target.name, &body.content, body.time_us);
+                (hasher.hash_one(same), &body.details, 0)
+            }
+            Action::Text { parts, .. } if parts.accrues() => {
+                let content = &parts.content;
+                if !content.thread.is_empty() && parts.time_us.is_none() {
+                    continue; // It restates nothing.
+                }
+                encoded = parts.details.encode_to_vec();
+                (hasher.hash_one((content.encode_to_vec(), parts.time_us)), &encoded, 0)
+            }
+            Action::Concept { name, parts, .. } => {
+                let graph = &core.graph;
+                let cards = graph.namesakes(&name.name).filter_map(|it| graph.concepts.card(it));
+                let sizes = cards.map(|it| graph.encoded(it).0.len() + graph.encoded(it).1.len());
+                encoded = [parts.content.encode_to_vec(), parts.details.encode_to_vec()].concat();
+                let same = (key(&name.namespace), key(&name.name));
+                (hasher.hash_one(same), &encoded, sizes.max().unwrap_or(0))
+            }
+            _ => continue,
+        };
+        let ((bytes, last), own) = (added.entry(same).or_default(), hasher.hash_one(given));
+        if std::mem::replace(last, own) != own {
+            *bytes += given.len();
+        }
+        work += *bytes + stored;
+        limits::at_most("what it adds to one memory", *bytes, limits::MEMORY_BYTES, "bytes")
+            .and(limits::at_most("updating memories", work, limits::WRITE_BYTES, "bytes to copy"))
+            .map_err(|error| error.at(format_args!("item {}", step.item)))?;
+    }
+    Ok(())
 }
 
 pub fn alias_taken(alias: &str) -> Error {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::cursor::{Cursor, byte_set, first_line, trim_spaces};
 use super::{StlError, Value, excerpt, key, value};
+use crate::limits::FIELDS;
 
 /// Up to this many keys, a scan finds a repeated one faster than a hash table does.
 const MAX_SCANNED_KEYS: usize = 16;
@@ -89,6 +90,9 @@ pub(super) fn read<'a>(
             return Err(
                 cursor.error(format!("{} has two different values: keep one", excerpt(key)))
             );
+        }
+        if modifiers.pairs.len() > FIELDS {
+            return Err(cursor.error(format!("the fact has over {FIELDS} modifiers, the limit")));
         }
         let previous_line = cursor.line;
         cursor.skip_gap();

@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, at_line_end, first_line, trim_spaces};
 use super::{Anchor, Document, StlError, anchor, path, prose};
+use crate::limits::WRITE_ITEMS;
 
 /// Parses a whole text, or refuses all of it at its first fault.
 pub fn parse(text: &str) -> Result<Document<'_>, StlError> {
@@ -40,6 +41,10 @@ pub fn parse(text: &str) -> Result<Document<'_>, StlError> {
                     None => document.skip(line, line),
                 }
             }
+        }
+        if document.skipped.len() > WRITE_ITEMS {
+            let message = format!("over {WRITE_ITEMS} passages are not STL, the limit");
+            return Err(StlError::new(line, message));
         }
         cursor.next_line();
     }

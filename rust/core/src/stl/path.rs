@@ -3,6 +3,7 @@
 use super::block::{self, Modifiers};
 use super::cursor::{Cursor, at_line_end, first_line, trim_spaces};
 use super::{Anchor, Statement, StlError, anchor, arrow, excerpt, prose};
+use crate::limits::WRITE_ITEMS;
 
 /// Reads paths up to the end of a line, starting with the hops of `source`, which was just read.
 /// Returns whether a comma ended the last one.
@@ -83,6 +84,11 @@ fn read_hops<'a>(
     let mut arrow_length =
         arrow::forward(cursor.rest).ok_or_else(|| no_arrow(cursor, line, &source))?;
     loop {
+        if statements.len() == WRITE_ITEMS {
+            return Err(
+                cursor.error(format!("the text has over {WRITE_ITEMS} statements, the limit"))
+            );
+        }
         let arrow_line = cursor.line;
         cursor.take(arrow_length);
         cursor.skip_gap();
