@@ -63,6 +63,8 @@ def command_for(
     if local:
         given = request.variables
         environment |= {name: given[name] for name in settings.pass_env if name in given}
+    if any("\0" in value for value in environment.values()):
+        raise Refusal("a variable holds a NUL byte, which no program can be given")
     try:
         return Command(
             script=_script(skill.path, settings),

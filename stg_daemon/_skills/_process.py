@@ -1,11 +1,14 @@
-"""A script's process group, from its start to its certain end."""
+"""A script's processes, from their start to their certain end."""
 
+import marshal
 import os
 import signal
+import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from subprocess import DEVNULL, PIPE
+from pathlib import Path
+from subprocess import PIPE
 from typing import TypeAlias
 
 import trio
@@ -15,11 +18,12 @@ from stg_daemon._mailbox import Signal
 from stg_daemon._skills._checks import Command, Refusal
 
 _GRACE_S = 1.0  # From SIGTERM, or from the script's own exit, to SIGKILL for its group.
+_CLEARING_S = 5.0  # For the keeper to end what left the group. Some processes cannot be killed.
 _PART_BYTES = 1 << 20  # Well under the 4 MiB that clients accept by default.
 
-# A daemon that is killed enforces no timeout. But the pipe to this process then closes, and it
-# ends the group whose number it was told. It is given nothing else.
-_WATCHER = ("/bin/sh", "-c", 'read -r group && { read -r _; kill -s KILL -- "-$group"; }')
+# Isolated, since it runs in the caller's directory.
+_KEEPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("_keeper.py")))
+_FINDS_PYTHON = ("LD_LIBRARY_PATH",)
 
 Write: TypeAlias = Callable[[bytes], Awaitable[None]]
 
@@ -67,7 +71,7 @@ async def execute(
 ) -> None:
     """Runs a command and fills in how `run` ended, or raises `Refusal` if it cannot start.
 
-    However this ends, even by being cancelled, no process of the group is left.
+    However this ends, even by being cancelled, no process that it started is left.
     """
     await trio.lowlevel.checkpoint_if_cancelled()
     async with AsyncExitStack() as stack:
@@ -75,8 +79,6 @@ async def execute(
             process = await stack.enter_async_context(_started(command))
         except OSError as error:
             raise Refusal(f"it could not be started: {error.strerror}") from None
-        except ValueError:
-            raise Refusal("a variable holds a NUL byte, which no program can be given") from None
         started_at = trio.current_time()
         try:
             timed_out = await _attend(process, command.timeout_s, pass_input, output)
@@ -99,30 +101,63 @@ async def execute(
         run.outcome = v1.SKILL_OUTCOME_SUCCEEDED
 
 
+class _Script:
+    """A running script. Its parent is the keeper, which has its pipes and reports its end."""
+
+    def __init__(self, keeper: trio.Process, line: trio.socket.SocketType) -> None:
+        self.stdin, self.stdout, self.stderr = keeper.stdin, keeper.stdout, keeper.stderr
+        self.pid = 0
+        self.returncode: int | None = None
+        self._line = trio.SocketStream(line)
+        self._heard = bytearray()
+
+    async def start(self, command: Command) -> None:
+        arguments = [bytes(command.interpreter), bytes(command.script), *command.arguments]
+        with suppress(trio.BrokenResourceError):
+            await self._line.send_all(marshal.dumps((arguments, command.environment)))
+        answer = await self._hear()
+        if answer is None or answer < 0:
+            raise OSError(0, os.strerror(-answer) if answer else "its keeper failed")
+        self.pid = answer
+
+    async def wait(self) -> None:
+        if self.returncode is None:
+            status = await self._hear()
+            # With its keeper gone, the script is killed next.
+            self.returncode = -signal.SIGKILL if status is None else status
+
+    async def _hear(self) -> int | None:
+        with suppress(trio.BrokenResourceError):
+            while b"\n" not in self._heard and (data := await self._line.receive_some()):
+                self._heard += data
+        number, ended, self._heard = self._heard.partition(b"\n")
+        return int(number) if ended else None
+
+
 @asynccontextmanager
-async def _started(command: Command) -> AsyncIterator[trio.Process]:
+async def _started(command: Command) -> AsyncIterator[_Script]:
     stack = AsyncExitStack()
     try:
         with trio.CancelScope(shield=True):  # Or a process might be left that nothing knows of.
             directory = command.directory or await _empty_folder(stack)
-            watcher = await trio.lowlevel.open_process(
-                _WATCHER, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env={}, start_new_session=True
-            )
-            stack.push_async_callback(_release, watcher)
-            process = await trio.lowlevel.open_process(
-                [command.interpreter, command.script, *command.arguments],
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=PIPE,
-                cwd=directory,
-                env=command.environment,
-                start_new_session=True,
-            )
-            stack.push_async_callback(_release, process)
-            assert watcher.stdin is not None
-            with suppress(trio.BrokenResourceError):
-                await watcher.stdin.send_all(b"%d\n" % process.pid)
-        yield process
+            ours, theirs = trio.socket.socketpair()
+            stack.enter_context(ours)
+            with theirs:
+                os.set_blocking(theirs.fileno(), True)
+                keeper = await trio.lowlevel.open_process(
+                    [*_KEEPER, str(theirs.fileno())],
+                    stdin=PIPE,
+                    stdout=PIPE,
+                    stderr=PIPE,
+                    pass_fds=[theirs.fileno()],
+                    cwd=directory,
+                    env={name: os.environ[name] for name in _FINDS_PYTHON if name in os.environ},
+                    start_new_session=True,
+                )
+            stack.push_async_callback(_release, keeper, ours)
+            script = _Script(keeper, ours)
+            await script.start(command)
+        yield script
     finally:
         with trio.CancelScope(shield=True):
             await stack.aclose()
@@ -134,17 +169,18 @@ async def _empty_folder(stack: AsyncExitStack) -> str:
     return folder.name
 
 
-async def _release(process: trio.Process) -> None:
-    with suppress(PermissionError):
-        process.kill()
-    with trio.move_on_after(_GRACE_S):
-        await process.wait()
-    for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
+async def _release(keeper: trio.Process, line: trio.socket.SocketType) -> None:
+    line.close()
+    with trio.move_on_after(_CLEARING_S):
+        await keeper.wait()
+    keeper.kill()
+    await keeper.wait()
+    for pipe in filter(None, (keeper.stdin, keeper.stdout, keeper.stderr)):
         await pipe.aclose()
 
 
 async def _attend(
-    process: trio.Process,
+    process: _Script,
     timeout_s: float,
     pass_input: Callable[[Write], Awaitable[None]],
     output: Output,
@@ -193,6 +229,6 @@ async def _attend(
     return timed_out
 
 
-def _signal_group(leader: trio.Process, number: signal.Signals) -> None:
+def _signal_group(leader: _Script, number: signal.Signals) -> None:
     with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies.
         os.killpg(leader.pid, number)

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -30,9 +29,23 @@ if TYPE_CHECKING:
     from stg_daemon._calls import Call, Handler
 
 
+MAX_ARGUMENTS = 10_000
+MAX_COMMAND_BYTES = 1 << 20
+
+
+def _check_size(request: v1.SkillServiceRunRequest) -> None:
+    if len(request.args) > MAX_ARGUMENTS:
+        raise InvalidArgumentError(f"args has over {MAX_ARGUMENTS:,} entries, the limit")
+    if request.ByteSize() - len(request.stdin) > MAX_COMMAND_BYTES:
+        raise InvalidArgumentError(
+            f"name, args, variables and directory have at most {MAX_COMMAND_BYTES >> 20} MiB"
+        )
+
+
 async def _run(call: "Call") -> None:
     daemon, request = call.daemon, call.request
     settings = daemon.settings.skill
+    _check_size(request)
     run = v1.SkillRun(
         id=secrets.token_hex(8),
         skill=request.name.strip().removeprefix("Skill:"),
@@ -64,6 +77,8 @@ async def _admit(call: "Call", settings: SkillSettings, run: v1.SkillRun) -> Com
         skill = (await _ask(call, v1.SkillServiceGetRequest(name=call.request.name))).skill
     except (NodeNotFoundError, AgentNotFoundError, InvalidArgumentError) as error:
         check_enabled(settings)
+        if isinstance(error, InvalidArgumentError):
+            raise Refusal(str(error)) from None
         raise Refusal(str(error), v1.SKILL_OUTCOME_NOT_FOUND) from None
     run.skill, run.fact_id, run.target = skill.name, skill.fact_id, skill.target
     run.path, run.interpreter = skill.path, skill.interpreter
@@ -90,15 +105,20 @@ async def _carry_out(
     call: "Call", command: Command, settings: SkillSettings, run: v1.SkillRun
 ) -> None:
     output = Output(settings.output_cap_bytes)
+    broken_off: StgError = UnavailableError("the caller stopped taking part in the run")
 
     async def pass_input(write: Write) -> None:
+        nonlocal broken_off
         request = call.request
-        with suppress(StgError):
+        try:
             while request is not None:
                 await write(request.stdin)
                 if not request.more_stdin:
                     return
                 request = await call.receive()
+            raise InvalidArgumentError("the stream ended, though more_stdin promised more")
+        except StgError as error:
+            broken_off = error
         nursery.cancel_scope.cancel()
         await trio.sleep_forever()  # Returning would tell the script that it has all its input.
 
@@ -131,7 +151,7 @@ async def _carry_out(
     if failure is not None:
         raise StgError(f"the skill ran, but its end could not be stored: {failure}")
     if nursery.cancel_scope.cancelled_caught:
-        raise UnavailableError("the caller stopped taking part in the run")
+        raise broken_off
 
 
 def _add_row(run: v1.SkillRun, agent: Agent, now: float) -> None:

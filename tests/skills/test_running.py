@@ -1,6 +1,7 @@
 """A script from its start to its end."""
 
 import queue
+import sys
 
 import pytest
 
@@ -154,3 +155,53 @@ def test_revoking_a_token_ends_its_run(shop, eventually, all_ended):
             next(events)
     eventually(lambda: all_ended(ids))
     eventually(lambda: shop.memory.skill_history()[0].outcome == v1.SKILL_OUTCOME_CANCELLED)
+
+
+# It leaves the group and the session, clears its environment, and loses its parent.
+ESCAPING = """
+import os, sys, time
+if os.fork() == 0:
+    os.setsid()
+    if os.fork() == 0:
+        print(os.getpid(), flush=True)
+        os.closerange(0, 3)
+        os.execve("/bin/sleep", ["sleep", "600"], {})
+    os._exit(0)
+time.sleep(float(sys.argv[1]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+@pytest.mark.parametrize("ending", ["exit", "cancel", "kill"])
+def test_a_process_that_leaves_the_session_ends_with_the_run(
+    own_shop, eventually, all_ended, ending
+):
+    shop = own_shop()
+    shop.add("Escape", ESCAPING, "own")
+    events = shop.memory.run_skill_stream("Escape", ["0" if ending == "exit" else "600"])
+    printed = next(events).stdout
+    if ending == "exit":
+        assert list(events)[-1].exit.outcome == v1.SKILL_OUTCOME_SUCCEEDED
+        assert all_ended(printed)
+    else:
+        assert not all_ended(printed)
+        events.close() if ending == "cancel" else shop.daemon.kill()
+        eventually(lambda: all_ended(printed))
+
+
+def test_a_script_that_kills_its_keeper_is_ended_too(shop, eventually, all_ended):
+    shop.add("Rebel", "cat; echo $$; kill -9 $PPID; sleep 600")
+    result = shop.memory.run_skill("Rebel")
+    assert result.run.outcome == v1.SKILL_OUTCOME_FAILED
+    eventually(lambda: all_ended(result.stdout))
+
+
+def test_an_error_in_the_callers_input_is_the_callers_own(shop):
+    def lines():
+        yield b"one\n"
+        raise KeyError("mine")
+
+    shop.add("Read", "cat")
+    with pytest.raises(KeyError, match="mine"):
+        shop.memory.run_skill("Read", stdin=lines())
+    assert shop.memory.skill_history()[0].outcome == v1.SKILL_OUTCOME_CANCELLED
