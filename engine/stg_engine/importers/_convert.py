@@ -1,5 +1,6 @@
 """Finds out what a file is, and turns it into an export."""
 
+import codecs
 import re
 import tempfile
 import unicodedata
@@ -19,6 +20,10 @@ _EXPORT_MAGIC = b"\x89STGX"
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _APPLICATION_ID = slice(68, 72)  # Of SQLite's file header.
 _SPANS_SHOWN = 10
+_LABEL_BYTES = {"name": 1_024, "encoding": 64, "date_format": 256}
+_MAX_TEXT_BYTES = 256 << 20
+_MAX_LINES = 10_000_000
+_NOT_FOR_FILES = ("idna", "punycode")  # They take time by the square of a text's length.
 _TYPED_BY_HAND = (v1.FILE_FORMAT_CSV, v1.FILE_FORMAT_MARKDOWN, v1.FILE_FORMAT_TEXT)
 
 
@@ -33,7 +38,16 @@ class Converted:
     """Whether the file was a memory of ours."""
 
 
+def _check_labels(file: v1.ImportFile) -> None:
+    for field, limit in _LABEL_BYTES.items():
+        if len(getattr(file, field).encode()) > limit:
+            raise InvalidArgumentError(f"the file's {field} is over the limit of {limit:,} bytes")
+    if file.format not in v1.FileFormat.values():
+        raise InvalidArgumentError(f"format has the unknown value {file.format}")
+
+
 def check_size(file: v1.ImportFile, received_bytes: int, *, ended: bool) -> None:
+    _check_labels(file)
     check_import_size(file.name or "the file", file.size_bytes)
     # A stream that was cut off can look like one that ended.
     if received_bytes > file.size_bytes or (ended and received_bytes < file.size_bytes):
@@ -63,6 +77,7 @@ def as_it_is(data: bytes, file: v1.ImportFile) -> Converted | None:
 def convert(data: bytes, header: bytes, now: float, folder: Path | None = None) -> Converted:
     """Reads a file. `header` is an encoded `ImportFile`, and `folder` takes temporary files."""
     file = v1.ImportFile.FromString(header)
+    _check_labels(file)
     with at(file.name or "the file"):
         return as_it_is(data, file) or _convert(data, file, now, folder)
 
@@ -143,7 +158,7 @@ def _text_format(text: str, name: str) -> v1.FileFormat:
         # Notes that only quote a statement stay notes.
         with suppress(StlError):
             statements = parse_stl(text)
-            if statements and re.match(r"(\s*(#|//).*\n)*\s*\[", text):
+            if statements and re.match(r"(?:\s*+(?:#|//).*+\n)*+\s*+\[", text):
                 return v1.FILE_FORMAT_STL
     if not named:
         raise InvalidArgumentError(
@@ -154,13 +169,21 @@ def _text_format(text: str, name: str) -> v1.FileFormat:
 
 def _decode(data: bytes, encoding: str) -> str:
     advice = "save it as UTF-8, or give its encoding, such as utf-16 or windows-1252"
+    if len(data) > _MAX_TEXT_BYTES or max(map(data.count, b"\n\r")) > _MAX_LINES:
+        raise InvalidArgumentError(
+            f"it is past the limit of {_MAX_TEXT_BYTES >> 20} MiB or {_MAX_LINES:,} lines for a "
+            "text file: split it"
+        )
     try:
+        if codecs.lookup(encoding).name in _NOT_FOR_FILES:
+            raise LookupError
         text = data.decode(encoding)
-    except LookupError:
-        raise InvalidArgumentError(f"{encoding!r} is no text encoding") from None
+        text.encode()  # Some encodings can spell half of a character.
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InvalidArgumentError(f"line {line} is not {encoding} text: {advice}") from None
+    except (LookupError, ValueError):
+        raise InvalidArgumentError(f"{encoding!r} is no text encoding") from None
     if "\0" in text:
         raise InvalidArgumentError(f"it has zero bytes, so it is not {encoding} text: {advice}")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

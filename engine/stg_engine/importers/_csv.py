@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -11,7 +12,7 @@ from typing import TypeAlias
 
 from stg_api import InvalidArgumentError, items, v1
 from stg_engine.importers._dates import read_dates
-from stg_engine.importers._scratch import Scratch, at
+from stg_engine.importers._scratch import MAX_ITEMS, Scratch, at
 
 _Row: TypeAlias = dict[str, str]
 """The cells that are not empty, by column."""
@@ -20,6 +21,8 @@ _Row: TypeAlias = dict[str, str]
 _DELIMITERS = ",;\t|\x1f"
 _TITLE_ROWS = 30
 _MAX_CELL_CHARS = 1 << 20
+_MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
+_MAX_LINE_CHARS = 4 << 20
 
 # Each column, and the other headings that stand for it when its own is absent.
 _TIME = {"time": ("date", "timestamp", "datetime", "created_at", "when")}
@@ -45,11 +48,18 @@ def read(text: str, file: v1.ImportFile, scratch: Scratch) -> None:
     if fenced := re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL):  # Copied from a chat.
         text = fenced[1]
     lines = io.StringIO(text).readlines()
+    for number, each in enumerate(lines, 1):
+        if len(each) > _MAX_LINE_CHARS:
+            raise InvalidArgumentError(
+                f"line {number} is over the limit of {_MAX_LINE_CHARS:,} characters"
+            )
     start, delimiter, columns = _find_header(lines)
     scratch.left_out["lines above the header"] = sum(
         1 for line in lines[:start] if line.strip(f"{_DELIMITERS} \n")
     )
-    rows = list(_rows(lines, start, delimiter, columns))
+    rows = list(itertools.islice(_rows(lines, start, delimiter, columns), MAX_ITEMS + 1))
+    if len(rows) > MAX_ITEMS:
+        raise InvalidArgumentError(f"it has over {MAX_ITEMS:,} rows, the limit: split it")
     dates = read_dates({row["time"]: at for at, row in rows if "time" in row}, file.date_format)
     make = _fact if {"source", "target"} <= {*columns} else _sentence
     for line, row in rows:
@@ -78,15 +88,17 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
         for delimiter in reversed(_DELIMITERS):
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                columns, known = _columns(cells)
+                columns, known = _columns(cells[: _MAX_COLUMNS + 1])
                 found += [(known, index, delimiter, columns)] if known else []
     if not found:
         raise InvalidArgumentError(
             "no row names its columns: facts need `source` and `target`, and sentences need `text`"
         )
     _, index, delimiter, columns = max(found, key=lambda header: header[0])
-    if twice := [name for name in columns if name and columns.count(name) > 1]:
-        raise InvalidArgumentError(f"line {index + 1}: two columns are called {twice[0]!r}")
+    if len(columns) > _MAX_COLUMNS:
+        raise InvalidArgumentError(f"line {index + 1} has over {_MAX_COLUMNS:,} columns, the limit")
+    if twice := [name for name, count in Counter(columns).items() if name and count > 1]:
+        raise InvalidArgumentError(f"line {index + 1}: two columns are called {twice[0]!r:.80}")
     return index, delimiter, columns
 
 
@@ -100,7 +112,7 @@ def _rows(
             cells = [cell.strip() for cell in raw]
             header = header or cells
             if any(cells) and cells != header:  # Files joined end to end repeat their header.
-                named = list(itertools.zip_longest(columns, cells, fillvalue=""))
+                named = list(itertools.zip_longest(columns[: len(cells)], cells, fillvalue=""))
                 for number, (name, cell) in enumerate(named, 1):
                     # pandas and R write the numbers of rows first, under no heading.
                     if cell and not name and not (number == 1 and cell.isdigit()):
@@ -126,7 +138,7 @@ def _share(column: str, cell: str) -> float:
     try:
         return float(f"{number.strip()}e-2" if cell.endswith("%") else number)
     except ValueError:
-        raise InvalidArgumentError(f"{column} is {cell!r}, not a number from 0 to 1") from None
+        raise InvalidArgumentError(f"{column} is {cell!r:.80}, not a number from 0 to 1") from None
 
 
 def _fact(row: _Row, time: datetime | None) -> v1.WriteItem:

@@ -26,15 +26,15 @@ def read_dates(lines: Mapping[str, int], date_format: str) -> dict[str, datetime
         if not readings:
             wanted = date_format or "2026-03-09, or like the others"
             raise InvalidArgumentError(
-                f"line {lines[cell]}: {cell!r} is not a date like {wanted}: correct it, or give "
-                'the date format, such as "%d/%m/%y"'
+                f"line {lines[cell]}: {cell!r:.80} is not a date like {wanted}: correct it, or "
+                'give the date format, such as "%d/%m/%y"'
             )
     for cell in rest:
         dates[cell], *others = {reading[cell] for reading in readings.values()}
         if others:
             raise InvalidArgumentError(
-                f"line {lines[cell]}: in {cell!r} the day or the month may come first: give the "
-                'date format, such as "%d/%m/%Y"'
+                f"line {lines[cell]}: in {cell!r:.80} the day or the month may come first: give "
+                'the date format, such as "%d/%m/%Y"'
             )
     return dates
 

@@ -69,8 +69,8 @@ class _Backup(msgspec.Struct):
 def read(text: str, file: v1.ImportFile, scratch: Scratch) -> None:
     try:
         backup = msgspec.json.decode(text, type=_Backup)
-    except msgspec.DecodeError as error:
-        raise InvalidArgumentError(f"it is not a whole LoomDB backup: {error}") from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InvalidArgumentError(f"it is not a whole LoomDB backup: {error!s:.300}") from None
     if backup.adjacency is None and backup.edges is None:
         raise InvalidArgumentError("it is not a whole LoomDB backup: it has no `adjacency`")
     rate = _within(scratch, backup.decay_rate, _MIN_DECAY_RATE, 1, _DEFAULT_DECAY_RATE)

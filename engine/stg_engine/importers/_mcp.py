@@ -28,9 +28,9 @@ def read(text: str, file: v1.ImportFile, scratch: Scratch) -> None:
         place = f"line {number}"
         try:
             entry = _DECODER.decode(line)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise InvalidArgumentError(
-                f"{place} is not one entity or relation of the MCP memory server: {error}"
+                f"{place} is not one entity or relation of the MCP memory server: {error!s:.300}"
             ) from None
         if isinstance(entry, _Relation):
             scratch.add(items.fact(entry.source, entry.to, entry.kind), place)

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from stg_api import items, v1
+from stg_api import InvalidArgumentError, items, v1
 from stg_engine.importers._scratch import MAX_NAME_CHARS, Scratch
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[^\n]*:.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[^\n:]*:.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)]*$")
+_MAX_MARKDOWN_CHARS = 32_000_000
+_MAX_MARKDOWN_LINES = 1_000_000
+_MAX_TOKENS = 1_500_000  # A paragraph or a cell has three.
+_MAX_DEPTH = 100  # A list takes two levels: itself, and its item.
 _WRAPPED_CHARS = 50  # A shorter line was ended by its writer, and not by the margin.
 
 
@@ -22,13 +27,36 @@ class _Note(NamedTuple):
     heading: str = ""
 
 
+class _Tokens(list[Token]):
+    """Refuses while the parser is at work. At its own limits, it would drop text in silence."""
+
+    def append(self, token: Token) -> None:
+        if token.level > _MAX_DEPTH:
+            raise InvalidArgumentError(
+                f"lists and quotations nest deeper than the limit of {_MAX_DEPTH // 2} levels"
+            )
+        if len(self) == _MAX_TOKENS:
+            raise InvalidArgumentError(
+                f"it has over {_MAX_TOKENS // 3:,} paragraphs and cells, the limit: split it"
+            )
+        super().append(token)
+
+
 def read_markdown(text: str, file: v1.ImportFile, scratch: Scratch) -> None:
     notes = []
     if matter := _FRONT_MATTER.match(text):  # CommonMark would take it for a heading.
         notes.append(_Note(1, matter[1]))
         text = "\n" * matter[0].count("\n") + text[matter.end() :]
-    tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
-    _add([*notes, *_markdown_notes(tokens)], file.name, scratch)
+    if len(text) > _MAX_MARKDOWN_CHARS or text.count("\n") > _MAX_MARKDOWN_LINES:
+        raise InvalidArgumentError(
+            f"it is past the limit of {_MAX_MARKDOWN_CHARS:,} characters or "
+            f"{_MAX_MARKDOWN_LINES:,} lines for Markdown: split it"
+        )
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_DEPTH + 3})
+    parser.enable("table").disable("inline")
+    tokens = _Tokens()
+    parser.block.parse(text, parser, {}, tokens)
+    _add(chain(notes, _markdown_notes(tokens)), file.name, scratch)
 
 
 def read_text(text: str, file: v1.ImportFile, scratch: Scratch) -> None:

@@ -14,6 +14,8 @@ from stg_engine._native import Core
 Response = TypeVar("Response", bound=Message)
 
 MAX_NAME_CHARS = 256
+MAX_ITEMS = 2_000_000
+MAX_ITEM_BYTES = 512 << 20  # In all. A heading or a name is repeated in each item under it.
 
 
 class Scratch:
@@ -30,9 +32,16 @@ class Scratch:
         """Of the items written so far, in order."""
         self._request = v1.WriteRequest()
         self._places: list[str] = []
+        self._bytes = 0
 
     def add(self, item: v1.WriteItem, place: str) -> int:
         """Queues an item, and returns its index in `ids`. An error about it names the place."""
+        self._bytes += item.ByteSize()
+        if len(self.ids) + len(self._places) == MAX_ITEMS or self._bytes > MAX_ITEM_BYTES:
+            raise InvalidArgumentError(
+                f"{place:.300}: this is past the limit of {MAX_ITEMS:,} items or "
+                f"{MAX_ITEM_BYTES >> 20} MiB for one file: split it"
+            )
         self._request.items.append(item)
         self._places.append(place)
         return len(self.ids) + len(self._places) - 1
@@ -47,7 +56,7 @@ class Scratch:
             blamed = re.fullmatch(r"(?:item (\d+): )?(.*)", str(error), re.DOTALL)
             assert blamed
             place = places[int(blamed[1] or 0)]
-            raise InvalidArgumentError(f"{place}: {blamed[2]}") from None
+            raise InvalidArgumentError(f"{place:.300}: {blamed[2]}") from None
 
     def id_of(self, index: int) -> str:
         if index >= len(self.ids):
@@ -65,6 +74,6 @@ def at(place: str) -> Iterator[None]:
     try:
         yield
     except StlError as error:
-        raise StlError(f"{place}: {error}", error.line) from None
+        raise StlError(f"{place:.300}: {error}", error.line) from None
     except (InvalidArgumentError, DamagedStoreError) as error:
-        raise type(error)(f"{place}: {error}") from None
+        raise type(error)(f"{place:.300}: {error}") from None

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 import apsw
 
-from stg_api import DamagedStoreError
+from stg_api import DamagedStoreError, InvalidArgumentError
+from stg_engine.importers._scratch import MAX_ITEMS
 
 Row: TypeAlias = dict[str, Any]
 """The columns that are not NULL. A `_json` column is decoded, and named without that ending."""
@@ -16,11 +17,17 @@ Row: TypeAlias = dict[str, Any]
 _JOURNAL_MODE = slice(18, 20)  # Of SQLite's file header.
 _PAGE_SIZE = slice(16, 18)
 _EXACT_INTEGER_DIGITS = 15
+_EXPANSION = 4
+_COMPUTED_COLUMN = """
+    SELECT columns.name FROM pragma_table_list AS tables, pragma_table_xinfo(tables.name) AS columns
+    WHERE tables.type = 'table' AND columns.hidden LIMIT 1
+"""
 
 
 class Tables:
-    def __init__(self, db: apsw.Connection) -> None:
+    def __init__(self, db: apsw.Connection, file_bytes: int) -> None:
         self._db = db
+        self._room = _EXPANSION * file_bytes
         # Only real tables: a view could compute for ever.
         query = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table'"
         self._names = {str(name) for (name,) in db.execute(query)}
@@ -35,11 +42,17 @@ class Tables:
         """Yields each row in the order written, after its place for a message."""
         if table not in self:
             return
+        if self.count(table) > MAX_ITEMS:
+            raise InvalidArgumentError(f"{table} has over {MAX_ITEMS:,} rows, the limit")
         names: list[str] = []
         cursor = self._db.execute(f"SELECT * FROM {table} ORDER BY rowid")
         for number, values in enumerate(cursor, 1):
             names = names or [name for name, _ in cursor.get_description()]
             place, row = f"row {number} of {table}", Row()
+            # A column's default is stored once, and read in every row.
+            self._room -= sum(len(it) if isinstance(it, str | bytes) else 1 for it in values)
+            if self._room < 0:
+                raise DamagedStoreError(f"its rows are over {_EXPANSION} times its size, the limit")
             for name, value in zip(names, values, strict=True):
                 if name.endswith("_json") and value:
                     row[name.removesuffix("_json")] = _decode(value, place)
@@ -62,9 +75,13 @@ def opened(data: bytes) -> Iterator[Tables]:
         with closing(apsw.Connection(":memory:")) as db:
             db.deserialize("main", copy)
             db.pragma("trusted_schema", False)
-            if db.execute("PRAGMA integrity_check(1)").get != "ok":
+            # Neither constraints nor indexes are checked: their expressions could run for hours.
+            db.pragma("ignore_check_constraints", True)
+            if computed := db.execute(_COMPUTED_COLUMN).get:
+                raise DamagedStoreError(f"its column {computed!r:.80} is computed")
+            if db.execute("PRAGMA quick_check(1)").get != "ok":
                 raise DamagedStoreError("it is damaged: it fails SQLite's integrity check")
-            tables = Tables(db)
+            tables = Tables(db, len(data))
             if "nodes" not in tables or "edges" not in tables:
                 raise DamagedStoreError("it is not a memory of stg-daemon or of stg-engine")
             yield tables
