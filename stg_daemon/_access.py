@@ -50,6 +50,9 @@ def authorize(
     named = headers.get(wire.AGENT_HEADER)
     agent = wire.DEFAULT_AGENT if named is None else _decode_agent(named)
     kept = headers.get(wire.RIGHTS_HEADER)
+    missing_ok = headers.get(wire.MISSING_OK_HEADER, "false")
+    if missing_ok not in ("true", "false"):
+        raise InvalidArgumentError(f"the header {wire.MISSING_OK_HEADER} must be true or false")
     rights = grant.rights if kept is None else grant.rights & _decode_rights(kept)
 
     if method.right not in rights:
@@ -66,8 +69,7 @@ def authorize(
     caller = (
         _ADMIN if v1.RIGHT_ADMIN in rights else _WRITER if v1.RIGHT_WRITE in rights else _READER
     )
-    missing_ok = headers.get(wire.MISSING_OK_HEADER) == "true"
-    return Access(agent, missing_ok, caller, rights, grant, local)
+    return Access(agent, missing_ok == "true", caller, rights, grant, local)
 
 
 @lru_cache(maxsize=64)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from stg_daemon._calls import Call, Handler
 
 MAX_PAGE_SIZE = 1_000
+MAX_ID_CHARS = 256
 
 _log = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ async def _list_agents(call: "Call") -> Message:
     if request.page_size > MAX_PAGE_SIZE:
         raise InvalidArgumentError(f"page_size must be at most {MAX_PAGE_SIZE}")
 
+    if len(request.page_token.encode()) > wire.MAX_AGENT_NAME_BYTES:
+        raise InvalidArgumentError("page_token is malformed")
     grant, after, size = call.access.grant, request.page_token, request.page_size or MAX_PAGE_SIZE
     read = partial(agents.stores.page, grant.agents, grant.prefixes, after, size + 1)
     stored = await trio.to_thread.run_sync(read)
@@ -133,6 +136,8 @@ async def _list_tokens(call: "Call") -> Message:
 
 
 async def _revoke_token(call: "Call") -> Message:
+    if not 0 < len(call.request.id.strip()) <= MAX_ID_CHARS:
+        raise InvalidArgumentError(f"a token's id has 1 to {MAX_ID_CHARS} characters")
     await call.daemon.tokens.revoke_everywhere(call.request.id)
     return v1.RevokeTokenResponse()
 

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 import trio
 import uvloop
 
+from stg_api import UnavailableError
+
 T = TypeVar("T")
 
 
@@ -46,6 +48,8 @@ async def in_asyncio(coroutine: Coroutine[Any, Any, T]) -> T:
     finally:
         if not task.cancel() and not task.cancelled():
             task.exception()  # Or asyncio logs a failure that came as we were cancelled.
+    if task.cancelled():  # Not by us. Trio would take asyncio's `CancelledError` for a crash.
+        raise UnavailableError("the call was cancelled")
     return task.result()
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import trio
 from google.protobuf.message import Message
 
-from stg_api import v1
+from stg_api import OverloadedError, v1
 from stg_daemon import _admin, _detached, _porting, _skills
 from stg_daemon._access import Access
 from stg_daemon._agents import Agents
@@ -16,6 +16,8 @@ from stg_daemon._parts import write_in_parts
 from stg_daemon._settings import Settings
 from stg_daemon._tokens import Tokens
 from stg_daemon._watch import watch
+
+MAX_TRANSFERS = 64
 
 
 @dataclass(slots=True)
@@ -39,6 +41,8 @@ class Daemon:
         default_factory=lambda: trio.CapacityLimiter(_detached.MAX_PROCESSES)
     )
     """For `_detached.run`."""
+    transfers: int = 0
+    """Imports, exports, backups and restores under way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +68,19 @@ async def _watch(call: Call) -> None:
     await watch(call.daemon.agents, call.access.agent, call.request, call.send)
 
 
+def _transfer(handler: Handler) -> Handler:
+    async def counted(call: Call) -> Message | None:
+        if call.daemon.transfers == MAX_TRANSFERS:
+            raise OverloadedError(f"{MAX_TRANSFERS} files are being sent or received already")
+        call.daemon.transfers += 1
+        try:
+            return await handler(call)
+        finally:
+            call.daemon.transfers -= 1
+
+    return counted
+
+
 HANDLERS: dict[type[Message], Handler] = {
     v1.WatchRequest: _watch,
     v1.WriteInPartsRequest: write_in_parts,
@@ -72,3 +89,7 @@ HANDLERS: dict[type[Message], Handler] = {
     **_skills.HANDLERS,
 }
 """By the class of the request. A unary handler returns its response, and a stream's sends them."""
+
+# Each holds a copy of a whole memory for as long as its caller likes.
+for _request in v1.ImportRequest, v1.ExportRequest, v1.BackupRequest, v1.RestoreRequest:
+    HANDLERS[_request] = _transfer(HANDLERS[_request])

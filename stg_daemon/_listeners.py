@@ -10,17 +10,16 @@ from typing import Any
 
 import grpc
 import trio
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
+from grpc_health.v1 import health, health_pb2
 
-from stg_api import METHODS, FailedPreconditionError, StorageError, UnauthenticatedError, wire
+from stg_api import METHODS, FailedPreconditionError, StorageError, wire
 from stg_daemon._bridge import in_asyncio
 from stg_daemon._calls import Daemon
 from stg_daemon._home import file_errors
 from stg_daemon._secrets import Certificate
 from stg_daemon._servicer import Servicer
 from stg_daemon._settings import Settings, split_address
-from stg_daemon._tokens import Tokens
+from stg_daemon._standard import StandardServices
 
 _LAST_REPLIES_S = 1.0  # How long replies get to leave a server that stops.
 # When calls come faster than Python can even refuse them, gRPC cancels a method's past these.
@@ -32,6 +31,14 @@ _OPTIONS = (
     ("grpc.server.max_pending_requests", _UNREAD_CALLS),
     ("grpc.server.max_pending_requests_hard_limit", _UNREAD_CALLS),
     ("grpc.so_reuseport", 0),
+)
+_TCP_OPTIONS = (
+    *_OPTIONS,
+    # By default a peer that vanished keeps its upload or its skill's place for two hours.
+    ("grpc.keepalive_time_ms", wire.KEEPALIVE_S * 1_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # And a client that pings more often than every five minutes is sent away.
+    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
 )
 
 
@@ -79,16 +86,14 @@ class Listeners:
 
     async def _server(self, *, local: bool) -> grpc.aio.Server:
         services = self._servicer.handlers(METHODS.values(), local=local)
-        server = grpc.aio.server(options=_OPTIONS)
-        health_pb2_grpc.add_HealthServicer_to_server(self._checks, server)
-        for name, handlers in services.items():
+        for name in services:
+            await self._checks.set(name, health_pb2.HealthCheckResponse.SERVING)
+        tokens = None if local else self._daemon.tokens
+        standard = StandardServices(self._checks, list(services), tokens)
+        server = grpc.aio.server(options=_OPTIONS if local else _TCP_OPTIONS)
+        for name, handlers in (services | standard.handlers()).items():
             # Each registered method has its own queue, so a flood of one leaves the others free.
             server.add_registered_method_handlers(name, handlers)
-            await self._checks.set(name, health_pb2.HealthCheckResponse.SERVING)
-        names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
-        described = _Reflection(names, None if local else self._daemon.tokens)
-        add: Any = reflection_pb2_grpc.add_ServerReflectionServicer_to_server
-        add(described, server)
         return server
 
     async def _open_unix(self) -> None:
@@ -163,25 +168,6 @@ class Listeners:
             scope.cancel()
             await closed.wait()
         self._metrics_asked = self._daemon.status.metrics_address = ""
-
-
-class _Reflection(reflection.aio.ReflectionServicer):
-    """Given tokens, it answers only the holder of one."""
-
-    def __init__(self, names: list[str], tokens: Tokens | None) -> None:
-        super().__init__(names)
-        self._tokens = tokens
-
-    async def ServerReflectionInfo(self, requests: Any, context: Any) -> Any:
-        header = dict(context.invocation_metadata()).get(wire.TOKEN_HEADER)
-        responses: Any = super().ServerReflectionInfo(requests, context)
-        async for response in responses:
-            try:
-                if self._tokens is not None:
-                    self._tokens.authenticate(header)
-            except UnauthenticatedError as error:
-                await context.abort(grpc.StatusCode.UNAUTHENTICATED, str(error))
-            yield response
 
 
 def _bind(name: str, setting: str) -> socket.socket:

@@ -7,6 +7,7 @@ import socket
 import trio
 
 _FEEDS_PER_PERIOD = 3
+_BUSY_MANAGER_S = 1.0  # Its queue can be full, as at boot, and a change of state is sent only once.
 
 _log = logging.getLogger(__name__)
 
@@ -21,17 +22,19 @@ class Notifier:
         is_ours = int(os.environ.pop("WATCHDOG_PID", os.getpid())) == os.getpid()
         self._period_s = period_us / 1e6 if is_ours else 0.0
 
-    def send(self, *assignments: str) -> None:
+    def send(self, *assignments: str, wait_s: float = _BUSY_MANAGER_S) -> None:
         if self._address:
             try:
                 with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
                     message = "\n".join(assignments).encode(errors="replace")
-                    manager.sendto(message, socket.MSG_DONTWAIT, self._address)
+                    manager.settimeout(wait_s)
+                    manager.connect(self._address)  # Only then can it wait for room in the queue.
+                    manager.send(message)
             except OSError as error:
-                _log.warning("cannot notify the service manager: %s", error.strerror)
+                _log.warning("cannot notify the service manager: %s", error)
 
     async def feed_watchdog(self) -> None:
         """Runs on the loop that serves calls, so whatever stalls them also starves the watchdog."""
         while self._period_s:
-            self.send("WATCHDOG=1")
+            self.send("WATCHDOG=1", wait_s=0)
             await trio.sleep(self._period_s / _FEEDS_PER_PERIOD)

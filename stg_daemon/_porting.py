@@ -11,10 +11,14 @@ from google.protobuf.message import Message
 from stg_api import InvalidArgumentError, v1, wire
 from stg_daemon import _detached
 from stg_daemon._mailbox import Ticket
+from stg_daemon._parts import add_part
 from stg_engine import Agent, Detached, exporters, importers
 
 if TYPE_CHECKING:
     from stg_daemon._calls import Call, Handler
+
+# The importers have limits of their own. This is for a file that finds a way round them.
+READING_CAPS = _detached.Caps(memory_bytes=8 << 30, cpu_s=1_800)
 
 
 async def _import(call: "Call") -> None:
@@ -30,7 +34,7 @@ async def _import(call: "Call") -> None:
         with call.daemon.home.scratch_folder() as folder:
             arguments = (data, file.SerializeToString(), agents.clock(), folder)
             work = Detached(importers.convert, arguments)
-            converted = await _detached.run(work, call.daemon.processes)
+            converted = await _detached.run(work, call.daemon.processes, READING_CAPS)
 
     def store(agent: Agent) -> v1.ImportReport:
         return importers.store(agent.core, converted, file, agents.clock())
@@ -41,13 +45,11 @@ async def _import(call: "Call") -> None:
 
 
 async def _receive(call: "Call") -> bytes:
-    request, parts, received = call.request, [], 0
+    request, parts, received = call.request, list[bytes](), 0
     if not request.HasField("file"):
         raise InvalidArgumentError("the first request must describe the file")
     while request is not None:
-        parts.append(request.data)
-        received += len(parts[-1])
-        call.hold(len(parts[-1]))
+        received += add_part(call, parts, request.data)
         importers.check_size(call.request.file, received, ended=False)
         request = await call.receive()
     importers.check_size(call.request.file, received, ended=True)

@@ -28,6 +28,8 @@ from stg_daemon._storage import Storage
 from stg_daemon._tokens import Tokens
 
 _WANTED_OPEN_FILES = 10_240  # The most that macOS grants.
+_STORING_S = 50  # For the last commits of a stop.
+_LONGEST_STOP_S = 365 * 86_400
 
 _log = logging.getLogger(__name__)
 
@@ -97,7 +99,9 @@ class _Server:
     async def drain(self) -> None:
         async with self._changing:
             _log.info("stopping")
-            self._notifier.send("STOPPING=1")
+            # The unit's own timeout knows nothing of `stop_grace_s`, and ends in SIGKILL.
+            needed_s = min(self.daemon.settings.stop_grace_s + _STORING_S, _LONGEST_STOP_S)
+            self._notifier.send("STOPPING=1", f"EXTEND_TIMEOUT_USEC={int(needed_s * 1e6)}")
             await self.listeners.withdraw()
         self.daemon.agents.feeds.close()
         await self._servicer.drain(self.daemon.settings.stop_grace_s)

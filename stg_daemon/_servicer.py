@@ -64,7 +64,8 @@ class Servicer:
             else:
                 assert method.handler in stg_engine.HANDLERS, f"{method.path} has no handler"
                 answer = self._answer_in_actor
-            make = _KINDS[method.streams_requests, method.streams]
+            # gRPC reads a lone request before its handler runs, and so before its token is checked.
+            make = _KINDS[method.streams_requests or not local, method.streams]
             services[method.service][method.name] = make(
                 partial(self._serve, method, answer, local)
             )
@@ -97,6 +98,10 @@ class Servicer:
             if tokens.is_shared and not tokens.is_sure_of(dict(metadata).get(wire.TOKEN_HEADER)):
                 await in_trio(self._nursery, tokens.catch_up)
             access = authorize(method, metadata, tokens, local)
+            if not (local or method.streams_requests):
+                request = await context.read()
+                if not isinstance(request, bytes):
+                    raise InvalidArgumentError("the call has no request")
             answering = answer(method, request, access, context)
             if (method.streams or method.streams_requests) and access.grant is not OWNER:
                 answering = _until_revoked(access.grant, answering)
@@ -193,6 +198,7 @@ async def _until_revoked(grant: Grant, answering: Awaitable[bytes | None]) -> by
 
 
 def _parse(method: Method, request: bytes) -> Message:
+    wire.check_request_size(method.request, len(request))
     try:
         return method.request.FromString(request)
     except DecodeError as error:

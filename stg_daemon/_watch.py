@@ -43,7 +43,8 @@ async def watch(
         ticket = Ticket(describe, slow=True, missing_ok=True, background=True, watches=True)
         return await agents.ask(name, ticket)
 
-    feeds, selector = agents.feeds, Selector.of(request) if request.activations else None
+    asked = Selector.of(request)  # Refuses a bad one, even if it is not used.
+    feeds, selector = agents.feeds, asked if request.activations else None
     with feeds.subscribe(name, selector) as subscriber:
         feed, log = subscriber.feed, subscriber.activations
         passed = log.end if log else None

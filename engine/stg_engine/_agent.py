@@ -9,7 +9,7 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
-from stg_api import CursorExpiredError, InvalidArgumentError, Method, v1
+from stg_api import CursorExpiredError, InvalidArgumentError, Method, v1, wire
 from stg_engine import _native
 from stg_engine._handlers import Caller, Reply
 from stg_engine._heap import release_after
@@ -50,6 +50,9 @@ class Agent:
 
     def apply(self, method: Method, request: bytes, now: float, caller: Caller) -> Reply:
         """Runs one call. Its reply must be held back while `has_changes`."""
+        # In process, only its items limit a write.
+        if len(request) > wire.MAX_PLAIN_REQUEST_BYTES and method.request is not v1.WriteRequest:
+            wire.check_request_size(method.request, len(request))
         try:
             digest = retry_digest(method, request) if method.writes else None
             # An erasure may have been committed and then cut short. The next commit finishes it.

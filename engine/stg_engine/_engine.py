@@ -34,9 +34,6 @@ T = TypeVar("T")
 
 _OWNER = Caller()
 _TRACE_DELAY_S = 1.0
-_USES_GRAVITY = frozenset(
-    {"Recall", "BatchRecall", "Propagate", "GetContext", "GetNode", "ListConcepts", "GetStats"}
-)
 
 
 class STGEngine(Memory):
@@ -144,7 +141,7 @@ class STGEngine(Memory):
             raise FailedPreconditionError(f"{method.name} needs the daemon")
 
         def apply(agent: Agent, now: float) -> Reply:
-            if agent.core.gravity_is_stale and method.name in _USES_GRAVITY:
+            if not method.writes:
                 _refresh_gravity(agent, now)
             return agent.apply(method, request.SerializeToString(), now, _OWNER)
 

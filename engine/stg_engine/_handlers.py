@@ -58,6 +58,8 @@ def _analyze(core: Core, request: bytes, now: float, caller: Caller) -> Reply:
         raise InvalidArgumentError(f"limit is {limit}; it must be at most {_MAX_STANDINGS}")
     wanted = v1.GetGraphRequest(filter=asked.filter, page_size=_MAX_ANALYZED_FACTS)
     graph = core.call("GetGraph", wanted.SerializeToString(), now, False, False)
+    if not graph:
+        return v1.AnalyzeResponse().SerializeToString()
     return Detached(_run_analysis, (graph, limit))
 
 

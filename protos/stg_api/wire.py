@@ -23,7 +23,11 @@ LINE_TRAILER = "stg-line"
 DEFAULT_AGENT = "default"
 MAX_AGENT_NAME_BYTES = 256
 MAX_REQUEST_BYTES = 64 << 20
+MAX_PLAIN_REQUEST_BYTES = 16 << 20
+"""Of a call that carries neither a write nor a file. Decoding can take forty times as much."""
 FILE_PART_BYTES = 1 << 20  # Of a streamed file: well under the 4 MiB that gRPC accepts by default.
+KEEPALIVE_S = 300
+"""After this much silence, each end of a TCP connection pings. Proxies may refuse less."""
 HASHED_STEM = "~"
 
 # SQLite takes paths of about 500 bytes, and most of that is left for the folder.
@@ -53,6 +57,7 @@ STATUS_CODES: dict[type[errors.StgError], str] = {
 }
 """The name of each error's gRPC status code. A code alone stands for its first class here."""
 
+_BULKY = (v1.WriteRequest, v1.WriteInPartsRequest, v1.ImportRequest, v1.RestoreRequest)
 _BY_NAME = {kind.__name__: kind for kind in STATUS_CODES}
 _BY_CODE = {code: kind for kind, code in reversed(STATUS_CODES.items())}
 
@@ -87,6 +92,15 @@ def from_status(status: Status) -> errors.StgError:
     return kind(status.details) if kind else errors.StgError(f"{status.code}: {status.details}")
 
 
+def check_request_size(request: type[object], size_bytes: int) -> None:
+    limit = MAX_REQUEST_BYTES if request in _BULKY else MAX_PLAIN_REQUEST_BYTES
+    if size_bytes > limit:
+        raise errors.InvalidArgumentError(
+            f"the request has {size_bytes:,} bytes, and the limit is {limit >> 20} MiB: "
+            "send it in parts"
+        )
+
+
 def right_name(right: v1.Right) -> str:
     return v1.Right.Name(right).removeprefix("RIGHT_").lower().replace("_", "-")
 
@@ -94,7 +108,7 @@ def right_name(right: v1.Right) -> str:
 def parse_right(name: str) -> v1.Right:
     rights: dict[str, Any] = {right_name(it): it for it in v1.Right.values() if it}  # type: ignore[arg-type]
     if name not in rights:
-        raise errors.InvalidArgumentError(f"{name!r} is no right: they are {', '.join(rights)}")
+        raise errors.InvalidArgumentError(f"{name!r:.80} is no right: they are {', '.join(rights)}")
     right: v1.Right = rights[name]
     return right
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from stg_api import InvalidArgumentError, items
+from stg_api import InvalidArgumentError, items, v1
 
 
 def routes(result):
@@ -91,3 +91,10 @@ def test_analysis_finds_the_bridge_between_two_triangles(engine):
     assert (shape.brokers[0].concept.name, shape.hubs[0].value) == ("Mid", 3)
     graph = engine.to_networkx()
     assert (len(graph), graph.number_of_edges()) == (9, 9)
+
+
+def test_any_first_read_finds_the_communities(engine):
+    engine.ingest_stl("[Ada] -> [Mill] -> [Corn] -> [Ada]")
+    request = v1.BatchGetNodesRequest(ids=["c:1"])
+    [node] = engine.call(request, v1.BatchGetNodesResponse).nodes
+    assert len(node.concept.communities) == 3

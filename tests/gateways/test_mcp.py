@@ -8,8 +8,10 @@ import sys
 import mcp
 import pytest
 
+from bad_requests import CONTROLS, HUGE
 from command_line import STG
 from daemons import DaemonProcess
+from stg_api import v1
 from stg_client import Client
 from stg_client.mcp import make_server
 
@@ -241,3 +243,49 @@ def test_skills_run_on_request_but_cannot_be_written(tmp_path):
     with daemon:
         daemon.agent().ingest_stl(f"[Skill:Echo] {skill}")
         asyncio.run(scenario())
+
+
+def test_a_cancelled_call_ends_its_script(tmp_path):
+    script = tmp_path.resolve() / "wait.sh"
+    script.write_text("sleep 600")
+    daemon = DaemonProcess(tmp_path / "home")
+    daemon.home.mkdir()
+    config = f'[skill]\nenabled = true\nroots = ["{script.parent}"]\nmax_timeout_s = 600\n'
+    (daemon.home / "config.toml").write_text(config)
+    modifiers = f'path="{script}", interpreter="sh", executable=true, timeout_s=600'
+
+    async def until(outcome):
+        async with asyncio.timeout(60):
+            while [row.outcome for row in daemon.agent().skill_history()] != [outcome]:  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+
+    async def scenario():
+        async with process(daemon.env, "--skills") as client:
+            call = asyncio.create_task(ask(client, "run_skill", name="Wait"))
+            await until(v1.SKILL_OUTCOME_RUNNING)
+            call.cancel()
+            await until(v1.SKILL_OUTCOME_CANCELLED)
+            assert "Wait" in await ask(client, "list_skills", text="")
+
+    with daemon:
+        daemon.agent().ingest_stl(f"[Skill:Wait] -> [Demo] ::mod({modifiers})")
+        asyncio.run(scenario())
+
+
+def test_no_argument_of_any_tool_crashes_it(host):
+    id = host.remember("Tea is hot.")
+    good = {"ids": "f:99", "statements": "[Tea] -> [Cup]", "useful": id}
+    values = ["", HUGE, CONTROLS, "\ud800", "%ff/e:1", "99999-01-01", 2**70, -1, None, [[]], {}]
+
+    async def scenario(client):
+        for tool in (await client.list_tools()).tools:
+            required = {name: good.get(name, "tea") for name in tool.input_schema["required"]}
+            for name in tool.input_schema["properties"]:
+                for value in values:
+                    result = await client.call_tool(tool.name, required | {name: value})
+                    text = result.content[0].text
+                    # The SDK says no more than this of an exception that nobody expected.
+                    assert text != f"Error executing tool {tool.name}", (name, repr(value)[:40])
+                    assert len(text) <= REPLY_CHARS
+
+    host.use(scenario)

@@ -84,7 +84,7 @@ def test_readiness_reload_and_stop_are_announced(home, manager):
         daemon.agent().ingest_stl(NEWTON)
         daemon.agent().recall("Newton")
         daemon.process.terminate()
-        assert manager.next_state() == {"STOPPING": "1"}
+        assert manager.next_state() == {"STOPPING": "1", "EXTEND_TIMEOUT_USEC": "60000000"}
         assert daemon.process.wait(60) == 0
         assert STGEngine.load(home / "agents" / "default.stg").get_stats()["edge_count"] == 4
     finally:

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
 import grpc
@@ -33,6 +32,7 @@ _HEALTH_CHECK = "/grpc.health.v1.Health/Check"
 _HEALTH_SERVING = b"\x08\x01"  # HealthCheckResponse(status=SERVING)
 _HEALTH_TIMEOUT_S = 5.0
 _MAX_THREADS = 32
+_LONGEST_TIMEOUT_S = 365 * 86_400.0  # gRPC takes a deadline that overflows for one that has passed.
 
 _OPTIONS = (
     ("grpc.max_receive_message_length", -1),
@@ -56,9 +56,11 @@ class Connection:
         """`place` is the address as messages give it."""
         if token and not (token.isascii() and token.isprintable()):
             raise InvalidArgumentError("a token holds only printable ASCII characters")
+        if timeout is not None and not timeout > 0:
+            raise InvalidArgumentError("timeout must be above 0 seconds, or None")
         self._target = target
         self._place = place
-        self._timeout = timeout
+        self._timeout = timeout and min(timeout, _LONGEST_TIMEOUT_S)
         self._headers: Headers = ((wire.TOKEN_HEADER, f"Bearer {token}"),) if token else ()
         if rights is not None:
             self._headers += ((wire.RIGHTS_HEADER, ",".join(map(wire.right_name, rights))),)
@@ -150,12 +152,12 @@ class Connection:
     ) -> Generator[Response, None, None]:
         """Makes a call that streams both ways, once. `rest` is read in another thread."""
         method = METHODS[type(first)]
-        payloads = chain([_encode(method, first)], (each.SerializeToString() for each in rest))
-        replies = self._stub(method)(payloads, metadata=self._headers + headers)
+        payloads = _Payloads(_encode(method, first), rest)
+        replies = self._stub(method)(iter(payloads), metadata=self._headers + headers)
         try:
             yield from map(response.FromString, replies)
         except grpc.RpcError as failure:
-            raise self._error(failure) from None
+            raise payloads.failure or self._error(failure) from None
         finally:
             replies.cancel()
 
@@ -163,20 +165,12 @@ class Connection:
         self, first: Message, rest: Iterable[Message], response: type[Response], headers: Headers
     ) -> Response:
         """Makes a call that streams its requests. It has no deadline, and is never repeated."""
-        failures: list[Exception] = []
-
-        def payloads() -> Iterator[bytes]:  # gRPC runs it in a thread, and would only log an error.
-            yield first.SerializeToString()
-            try:
-                yield from (request.SerializeToString() for request in rest)
-            except (OSError, ValueError) as error:  # Also a file closed after an early refusal.
-                failures.append(error)
-
+        payloads = _Payloads(first.SerializeToString(), rest)
         stub = self._stub(METHODS[type(first)])
         try:
-            return response.FromString(stub(payloads(), metadata=self._headers + headers))
+            return response.FromString(stub(iter(payloads), metadata=self._headers + headers))
         except grpc.RpcError as failure:
-            raise failures[0] if failures else self._error(failure) from None
+            raise payloads.failure or self._error(failure) from None
 
     def _stub(self, method: Method) -> Any:
         if self._closed:
@@ -209,7 +203,31 @@ class Connection:
             return UnavailableError(
                 f"no daemon answers at {self._place}{advice} ({status.details})"
             )
+        elif status.code == "UNIMPLEMENTED":
+            return FailedPreconditionError(
+                f"the server at {self._place} does not know this call: it is an older daemon, or "
+                "none. After an upgrade, `stg stop` ends the old one."
+            )
         return wire.from_status(status)
+
+
+class _Payloads:
+    """A call's requests. gRPC reads them in a thread, and would only log an error there.
+
+    An error ends them instead. The daemon refuses a stream that ends before it said it would.
+    """
+
+    def __init__(self, first: bytes, rest: Iterable[Message]) -> None:
+        self.failure: Exception | None = None
+        self._first = first
+        self._rest = rest
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield self._first
+        try:
+            yield from (request.SerializeToString() for request in self._rest)
+        except Exception as error:  # noqa: BLE001 (raised again in the caller)
+            self.failure = error
 
 
 class _Attempts:
@@ -252,9 +270,5 @@ def _encode(method: Method, request: Message) -> bytes:
     if _takes_request_id(method) and not getattr(request, "request_id", ""):
         # Encoded messages merge when joined, so the caller's request stays as it was.
         payload += v1.Retryable(request_id=os.urandom(16).hex()).SerializeToString()
-    if len(payload) > wire.MAX_REQUEST_BYTES:
-        raise InvalidArgumentError(
-            f"the request has {len(payload):,} bytes, and the limit is "
-            f"{wire.MAX_REQUEST_BYTES >> 20} MiB: send it in parts"
-        )
+    wire.check_request_size(method.request, len(payload))
     return payload

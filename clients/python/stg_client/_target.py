@@ -7,9 +7,14 @@ from typing import Any, NamedTuple
 
 import grpc
 
-from stg_api import InvalidArgumentError
+from stg_api import InvalidArgumentError, wire
 
 _SOCKET_SCHEMES = ("unix:", "unix-abstract:")
+# By default gRPC never pings, and a watch waits for ever on a host that lost its power.
+_KEEPALIVE = (
+    ("grpc.keepalive_time_ms", wire.KEEPALIVE_S * 1_000),
+    ("grpc.http2.max_pings_without_data", 0),
+)
 
 
 class Target(NamedTuple):
@@ -31,6 +36,8 @@ class Target(NamedTuple):
         )
 
     def open(self, api: Any, options: tuple[tuple[str, int], ...]) -> Any:
+        if not self.address.startswith(_SOCKET_SCHEMES):
+            options += _KEEPALIVE
         if self.credentials is not None:
             return api.secure_channel(self.address, self.credentials, options)
         # An HTTP proxy named in the environment would see the token.

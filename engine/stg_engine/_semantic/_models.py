@@ -11,6 +11,7 @@ from typing import Protocol
 from stg_api import FailedPreconditionError, InvalidArgumentError, PermissionDeniedError, v1
 
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+_MAX_NAME_BYTES = 2_048
 _CAUSE_CHARS = 400
 
 
@@ -75,6 +76,8 @@ class Models:
     def check(self, settings: v1.Settings) -> None:
         """Loads the models that an update of settings names, or raises why it cannot."""
         for name, reranks in ((settings.embedding_model, False), (settings.rerank_model, True)):
+            if len(name.encode()) > _MAX_NAME_BYTES:
+                raise InvalidArgumentError(f"a model's name has at most {_MAX_NAME_BYTES:,} bytes")
             if name:
                 self.get(name, reranks=reranks)
 

@@ -23,6 +23,10 @@ def mcp(also: tuple[str, ...], read_only: bool, skills: bool) -> None:
     """Serve the memory to an MCP host, over standard input and output."""
     if read_only and skills:
         raise click.UsageError("A skill can change things, so --skills excludes --read-only.")
+    import asyncio  # Not at the top, where every command would wait for it.
+
+    from stg_client.aio import AsyncClient
+
     try:
         with needing_extra("mcp", "stg mcp"):
             from stg_client.mcp import make_server
@@ -30,6 +34,14 @@ def mcp(also: tuple[str, ...], read_only: bool, skills: bool) -> None:
         raise Failure.of(error) from error
     # Never admin: a model, or text that it read, must not decide what a skill runs.
     rights = ["read"] + ["write"] * (not read_only) + ["run-skills"] * skills
-    with Client(_session.address(), rights=rights) as client:
-        names = [_session.agent_name(), *also]
-        make_server(client, names, read_only=read_only, skills=skills).run()
+    address, names = _session.address(), [_session.agent_name(), *also]
+
+    async def serve(client: Client) -> None:
+        async with AsyncClient(address, rights=rights) as runner:
+            server = make_server(
+                client, names, read_only=read_only, skills=runner if skills else None
+            )
+            await server.run_stdio_async()
+
+    with Client(address, rights=rights) as client:
+        asyncio.run(serve(client))

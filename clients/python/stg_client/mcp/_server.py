@@ -1,8 +1,10 @@
 """Chooses the tools, and gives each a daemon, a bounded reply and readable errors."""
 
+import asyncio
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from mcp.server.mcpserver import MCPServer
@@ -13,10 +15,11 @@ from mcp.types import ToolAnnotations
 from stg_api import PermissionDeniedError, StgError, StlError
 from stg_client import Client
 from stg_client._extras import distribution
+from stg_client.aio import AsyncClient
 from stg_client.cli._failure import Failure
 from stg_client.cli._session import ensure_daemon
 from stg_client.mcp._memories import Memories
-from stg_client.mcp._replies import REPLY_CHARS, shortened
+from stg_client.mcp._replies import LIST_CHARS, REPLY_CHARS, shortened
 from stg_client.mcp._skills import SkillTools
 from stg_client.mcp._tools import MemoryTools
 
@@ -40,16 +43,28 @@ _NEXT_STEPS: dict[type[Exception], str] = {
 }
 
 
-def _tool(client: Client, function: Callable[..., str], annotations: ToolAnnotations) -> Tool:
-    @functools.wraps(function)
-    def run(**arguments: Any) -> str:
-        try:
-            # A host keeps us for days, and a daemon that a command started leaves when idle.
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (StgError, Failure, OSError) as error:
+        cause = shortened(str(error), LIST_CHARS)
+        raise ToolError(f"{cause}\n{_NEXT_STEPS.get(type(error), '')}".rstrip()) from error
+
+
+def _tool(client: Client, function: Callable[..., Any], annotations: ToolAnnotations) -> Tool:
+    # A host keeps us for days, and a daemon that a command started leaves when idle.
+    def in_thread(**arguments: Any) -> str:
+        with _explained():
             ensure_daemon(client)
             return shortened(function(**arguments), REPLY_CHARS)
-        except (StgError, Failure, OSError) as error:
-            raise ToolError(f"{error}\n{_NEXT_STEPS.get(type(error), '')}".rstrip()) from error
 
+    async def on_loop(**arguments: Any) -> str:
+        with _explained():
+            await asyncio.to_thread(ensure_daemon, client)
+            return shortened(await function(**arguments), REPLY_CHARS)
+
+    run = functools.wraps(function)(on_loop if inspect.iscoroutinefunction(function) else in_thread)
     tool = Tool.from_function(
         run, description=inspect.getdoc(function), annotations=annotations, structured_output=False
     )
@@ -61,12 +76,19 @@ def _tool(client: Client, function: Callable[..., str], annotations: ToolAnnotat
 
 
 def make_server(
-    client: Client, names: Sequence[str], *, read_only: bool = False, skills: bool = False
+    client: Client,
+    names: Sequence[str],
+    *,
+    read_only: bool = False,
+    skills: AsyncClient | None = None,
 ) -> MCPServer[None]:
-    """Serves the agents of these names. The first takes the writes that name no other."""
+    """Serves the agents of these names. The first takes the writes that name no other.
+
+    `skills` is a client of the same daemon, to run the first agent's skills.
+    """
     memories = Memories(client, names)
     tools = MemoryTools(memories, learn=not read_only)
-    offered: dict[Callable[..., str], ToolAnnotations] = {
+    offered: dict[Callable[..., Any], ToolAnnotations] = {
         tools.recall: _READS,
         tools.context: _READS,
         tools.concept: _READS,
@@ -79,7 +101,7 @@ def make_server(
     if len(memories.all) > 1:
         instructions.append(f"The memories are {memories.names}; the first is the main one.")
     if skills:
-        runner = SkillTools(memories.main)
+        runner = SkillTools(skills.agent(memories.main.name, missing_ok=True))
         offered |= {runner.list_skills: _READS, runner.run_skill: _RUNS}
     return MCPServer(
         "stg",
