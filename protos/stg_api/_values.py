@@ -56,7 +56,7 @@ def timestamp(time: Time | None) -> Timestamp | None:
         result.FromDatetime(time)
     except (TypeError, ValueError, OverflowError, OSError):
         raise InvalidArgumentError(
-            f"{time!r} is not a time: give a datetime, or ISO 8601 such as 2026-03-09T07:15"
+            f"{time!r:.80} is not a time: give a datetime, or ISO 8601 such as 2026-03-09T07:15"
         ) from None
     return result
 
@@ -71,7 +71,7 @@ def struct(values: Mapping[str, Any] | None) -> Struct | None:
         try:
             result[key] = value.isoformat() if isinstance(value, date) else value
         except (TypeError, ValueError):
-            raise InvalidArgumentError(f"{key!r}: cannot store this value as JSON") from None
+            raise InvalidArgumentError(f"{key!r:.80}: cannot store this value as JSON") from None
     return result
 
 
@@ -101,7 +101,7 @@ def choice(enum: Any, name: str | int | None) -> int | None:
     try:
         return int(known[name.lower().replace("-", "_")])
     except KeyError:
-        raise InvalidArgumentError(f"{name!r} is not one of {', '.join(known)}") from None
+        raise InvalidArgumentError(f"{name!r:.80} is not one of {', '.join(known)}") from None
 
 
 def make_filter(**fields: Any) -> v1.Filter:
@@ -116,7 +116,7 @@ def make_filter(**fields: Any) -> v1.Filter:
     for given, value in fields.items():
         name = given if given in known else f"{given}s"
         if name not in known:
-            raise InvalidArgumentError(f"a filter has no {given!r}; it has {', '.join(known)}")
+            raise InvalidArgumentError(f"a filter has no {given!r:.80}; it has {', '.join(known)}")
         if value is None:
             continue
         if known[name].is_repeated:

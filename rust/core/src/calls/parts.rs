@@ -85,7 +85,7 @@ impl Parts {
         has_guarded_field(&self.content.fields)
     }
 
-    pub fn accrues(&self) -> bool {
+    fn accrues(&self) -> bool {
         let Details { origin, sources, supersedes, .. } = &self.details;
         origin.is_empty() && !(sources.is_empty() && supersedes.is_empty())
     }

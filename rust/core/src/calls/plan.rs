@@ -370,13 +370,10 @@ fn check_growth(core: &Core, steps: &[Step]) -> Result<()> {
                 let same = (&source.name, &target.name, &body.content, body.time_us);
                 (hasher.hash_one(same), &body.details, 0)
             }
-            Action::Text { parts, .. } if parts.accrues() => {
-                let content = &parts.content;
-                if !content.thread.is_empty() && parts.time_us.is_none() {
-                    continue; // It restates nothing.
-                }
-                encoded = parts.details.encode_to_vec();
-                (hasher.hash_one((content.encode_to_vec(), parts.time_us)), &encoded, 0)
+            Action::Text { body, repeats, .. }
+                if body.accrues && (*repeats || body.time_us.is_some()) =>
+            {
+                (hasher.hash_one((&body.content, body.time_us)), &body.details, 0)
             }
             Action::Concept { name, parts, .. } => {
                 let graph = &core.graph;
