@@ -107,7 +107,8 @@ class Change(NamedTuple):
         if name == "SkillServiceRunRequest.timeout_s":  # Any longer one means the daemon's maximum.
             return not value > 0
         if isinstance(value, str):
-            is_blank = not value.strip() and name in _NEVER_EMPTY
+            is_key = name == "GetMemoryRequest.key"  # A key is taken as it is, spaces and all.
+            is_blank = not (value if is_key else value.strip()) and name in _NEVER_EMPTY
             return is_blank or (value == HUGE and name not in _ANY_LENGTH)
         if field.cpp_type in (Field.CPPTYPE_DOUBLE, Field.CPPTYPE_FLOAT):
             return not math.isfinite(value) or not (-1 <= value < 1e30 or name in _ANY_SIZE)

@@ -307,7 +307,8 @@ CASES = {
         file(
             "a.stg",
             lambda: backup(
-                f"CREATE TABLE t (i); CREATE INDEX x ON t (i); {ROWS} INSERT INTO t SELECT i FROM n;"
+                f"CREATE TABLE t (i); CREATE INDEX x ON t (i);"
+                f"{ROWS} INSERT INTO t SELECT i FROM n;"
                 + REDEFINE.format(
                     "CREATE INDEX x ON t (i + 0 * length(printf('%.*c', 9e8 + i, 'x')))", "x"
                 )
