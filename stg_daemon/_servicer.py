@@ -53,9 +53,7 @@ class Servicer:
         self._measures = daemon.agents.measures
         self._last_call_at = time.monotonic()
 
-    def handlers(
-        self, methods: Iterable[Method], *, local: bool
-    ) -> dict[str, dict[str, Any]]:
+    def handlers(self, methods: Iterable[Method], *, local: bool) -> dict[str, dict[str, Any]]:
         """Returns gRPC's handlers by service and method. `local` is for the Unix socket."""
         services: dict[str, dict[str, Any]] = defaultdict(dict)
         for method in methods:

@@ -29,6 +29,14 @@ MIGRATIONS = (
 """Entry n takes a file from format version n to n + 1. Files hold its text, so it never changes."""
 
 _TABLES = "SELECT CAST(sql AS BLOB) FROM sqlite_schema WHERE type = 'table'"
+# SQLite's checks work out each expression in an index or a column, which could take for ever.
+_COMPUTES = """
+    SELECT 1 FROM sqlite_schema AS part WHERE CASE type
+        WHEN 'table' THEN EXISTS (SELECT 1 FROM pragma_table_xinfo(part.name) WHERE hidden)
+            OR EXISTS (SELECT 1 FROM pragma_index_list(part.name) WHERE partial)
+        WHEN 'index' THEN EXISTS (SELECT 1 FROM pragma_index_info(part.name) WHERE cid = -2)
+    END
+"""
 
 
 def version_of(db: apsw.Connection, path: str) -> int:
@@ -41,7 +49,7 @@ def version_of(db: apsw.Connection, path: str) -> int:
             f"{path} has format version {version}, and this release reads up to "
             f"{len(MIGRATIONS)}: upgrade stg-daemon"
         )
-    if not _tables(MIGRATIONS[:version]) <= set(db.execute(_TABLES)):
+    if not _tables(MIGRATIONS[:version]) <= set(db.execute(_TABLES)) or db.execute(_COMPUTES).get:
         raise DamagedStoreError(f"{path} is damaged: its tables are not those of a memory")
     return version
 
