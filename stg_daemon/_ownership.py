@@ -84,6 +84,9 @@ class Ownership:
                 with suppress(StgError):  # The call itself will be refused for it.
                     digests.append(retry_digest(*call))
             self._stores.confirm(name, agent.store, list(filter(None, digests)))
+            creates = agent.store is None and any(ticket.writes for ticket in tickets)
+            if creates and self._stores.deleted_id(name) > agent.core.last_id:
+                raise AgentMovedError  # Since the load, another daemon has made and deleted it.
 
         if all(it.background and not (it.writes or it.watches) for it in tickets):
             return True  # Nobody is told what these read.

@@ -20,6 +20,7 @@ from stg_api import (
     v1,
     wire,
 )
+from stg_daemon import _faults
 from stg_daemon._token_file import SharedTokenStore, StoredToken, TokenStore
 
 MAX_TOKENS = 100_000
@@ -126,9 +127,10 @@ class Tokens:
             await trio.sleep(TRUST_S / 2)
             try:
                 await self.catch_up()
-            except StgError as error:
+            except Exception as error:  # noqa: BLE001 (a bug fails one poll, not the daemon)
                 if reachable:
-                    _log.error("the database cannot be used", extra={"error": error})
+                    cause = error if isinstance(error, StgError) else _faults.report(error)
+                    _log.error("the database cannot be used", extra={"error": cause})
                 reachable = False
             else:
                 if not reachable:

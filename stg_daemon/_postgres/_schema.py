@@ -34,7 +34,6 @@ MIGRATIONS: tuple[LiteralString, ...] = (
         agent bigint, digest bytea, time float8 NOT NULL, reply bytea NOT NULL,
         PRIMARY KEY (agent, digest)
     );
-    CREATE INDEX ON stg.replies (agent, time);
     CREATE TABLE stg.vectors (
         agent bigint, id text COLLATE "C", value bytea NOT NULL, PRIMARY KEY (agent, id)
     );

@@ -11,7 +11,7 @@ from stg_engine import HISTORY_S, RETRY_WINDOW_S, ChangeSet
 
 _LOAD_ROWS = 512  # Of the largest records, these still fit in PostgreSQL's 1 GB value.
 _VECTOR_ROWS = 256
-_EXPIRY_INTERVAL_S = 60
+_EXPIRY_INTERVAL_S = 3_600  # It reads all the agent's replies.
 
 # The revision is part of it because a replica that is promoted may lack the last commits.
 _HELD = "id = %(agent)s AND epoch = %(epoch)s AND owner = %(owner)s AND revision = %(revision)s"
@@ -30,7 +30,8 @@ _LOAD = f"""
     )
     SELECT last, data, revision FROM pages
 """
-# All else selects from `fence`, so nothing is written unless the agent is still ours.
+# All else selects from `fence`, so nothing is written unless the agent is still ours. Rows are
+# looked up one by one: given a list of keys, a plan for the average agent would read all its rows.
 _COMMIT = f"""
     WITH puts AS (
         SELECT key::bigint, (value::bigint >> 32)::int AS start,
@@ -38,16 +39,19 @@ _COMMIT = f"""
         FROM json_each_text(%(index)s::json)
     ), deletes AS (
         SELECT value::bigint AS key FROM json_array_elements_text(%(deleted)s::json)
+    ), old AS (
+        SELECT found.*, goes
+        FROM (SELECT key, false AS goes FROM puts UNION ALL SELECT key, true FROM deletes) AS keys,
+        LATERAL (
+            SELECT ctid AS place, length(value) FROM stg.records
+            WHERE agent = %(agent)s AND key = keys.key LIMIT 1
+        ) AS found
     ), fence AS (
         UPDATE stg.agents SET revision = %(new_revision)s, record_bytes = record_bytes
-            + length(%(values)b::bytea) - (
-                SELECT coalesce(sum(length(value)), 0) FROM stg.records WHERE agent = %(agent)s
-                AND key = ANY(ARRAY(SELECT key FROM puts UNION ALL SELECT key FROM deletes))
-            )
+            + length(%(values)b::bytea) - (SELECT coalesce(sum(length), 0) FROM old)
         WHERE {_HELD} RETURNING id
     ), deleted AS (
-        DELETE FROM stg.records
-        WHERE agent = (SELECT id FROM fence) AND key = ANY(ARRAY(SELECT key FROM deletes))
+        DELETE FROM stg.records WHERE ctid = ANY(ARRAY(SELECT place FROM fence, old WHERE goes))
     ), put AS (
         INSERT INTO stg.records
         SELECT id, key, substr(%(values)b::bytea, start + 1, length) FROM fence, puts
@@ -65,8 +69,10 @@ _COMMIT = f"""
 _PUT_VECTORS = """
     WITH new (id, value) AS (SELECT * FROM unnest(%(ids)s::text[], %(values)b::bytea[])),
     deleted AS (
-        DELETE FROM stg.vectors
-        WHERE agent = %(agent)s AND id = ANY(ARRAY(SELECT id FROM new WHERE value IS NULL))
+        DELETE FROM stg.vectors WHERE ctid = ANY(ARRAY(
+            SELECT (SELECT ctid FROM stg.vectors WHERE agent = %(agent)s AND id = new.id)
+            FROM new WHERE value IS NULL
+        ))
     )
     INSERT INTO stg.vectors SELECT %(agent)s, id, value FROM new WHERE value IS NOT NULL
     ON CONFLICT (agent, id) DO UPDATE SET value = excluded.value
@@ -84,8 +90,10 @@ _EMPTY = """
 _RESET = f"UPDATE stg.agents SET record_bytes = 0 WHERE {_HELD} RETURNING id"
 _CHECK = f"SELECT FROM stg.agents WHERE {_HELD}"
 _CHECK_WITH_REPLIES = f"""
-    SELECT digest, time, reply FROM stg.agents
-    LEFT JOIN stg.replies ON agent = %(agent)s AND digest = ANY(%(digests)b::bytea[]) WHERE {_HELD}
+    SELECT wanted, time, reply FROM stg.agents, unnest(%(digests)b::bytea[]) AS wanted
+    LEFT JOIN LATERAL (
+        SELECT * FROM stg.replies WHERE agent = %(agent)s AND digest = wanted LIMIT 1
+    ) AS found ON true WHERE {_HELD}
 """
 _REPLY = "SELECT time, reply FROM stg.replies WHERE agent = %s AND digest = %s"
 # What a later owner has added is not ours to describe.
@@ -145,9 +153,8 @@ class PostgresStore:
         found = self._database.rows(_CHECK_WITH_REPLIES if digests else _CHECK, values)
         if not found:
             raise AgentMovedError
-        self._replies = dict.fromkeys(digests)
-        if digests:
-            self._replies |= {digest: (time, reply) for digest, time, reply in found if digest}
+        replies = found if digests else []
+        self._replies = {key: None if it is None else (time, it) for key, time, it in replies}
 
     def reply(self, digest: bytes, now: float) -> bytes | None:
         if digest in self._replies:

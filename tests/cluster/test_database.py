@@ -5,7 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from stg_api import DamagedStoreError
+from stg_api import METHODS, DamagedStoreError, items, v1
+from stg_engine import Agent, Caller, retry_digest
 
 psycopg = pytest.importorskip("psycopg", reason="needs the `postgres` extra")
 
@@ -77,3 +78,38 @@ def test_a_daemon_frozen_in_a_transaction_does_not_block_the_takeover(connect, w
 
     fence = frozen.run(freeze)
     assert (fence.epoch, fence.revision) == (2, 0)
+
+
+def test_a_write_to_a_large_agent_among_small_ones_reads_few_rows(connect, database_url):
+    database = connect(1)
+    database.migrate()
+    agent = Agent(AgentRows(database).create("large"))
+
+    def apply(request):
+        method, encoded = METHODS[type(request)], request.SerializeToString()
+        if agent.core.revision:
+            agent.store.confirm([retry_digest(method, encoded)])
+        return method.response.FromString(agent.apply(method, encoded, 1e9, Caller()))
+
+    notes = [items.episode(f"note {number}") for number in range(2_000)]
+    ids = [each.id for each in apply(v1.WriteRequest(items=notes)).results]
+    agent.commit(1e9)
+    agent.commit(1e9)  # With the expiry that is due once an hour.
+    rows = "SELECT greatest(n - 2000, 1), {} FROM generate_series(1, 20000) AS n"
+    for table, columns in {
+        "records": "n + 1e6, ''",
+        "replies": "int8send(n), 1e9, ''",
+        "vectors": "n::text, ''",
+    }.items():
+        query(database_url, f"INSERT INTO stg.{table} {rows.format(columns)}; ANALYZE stg.{table}")
+
+    def rows_read(connection):
+        counter = "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables"
+        database.run = lambda work, **_: work(connection)
+        with connection.transaction():
+            [(before,)] = connection.execute(counter)
+            apply(v1.ForgetRequest(filter=v1.Filter(ids=ids[:2]), request_id="r"))
+            agent.store.commit(agent.core.take_changes(), {b"r": b""}, {"7": None}, 1e9)
+            return connection.execute(counter).fetchone()[0] - before
+
+    assert 0 < database.run(rows_read) < 50

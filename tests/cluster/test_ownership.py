@@ -213,3 +213,11 @@ async def test_a_watcher_learns_of_a_commit_whose_answer_was_lost(mock_clock, wo
     await one.advance(POLL_S)
     assert isinstance(subscription.error, UnavailableError)
     assert watched(await one.watch(cursor=subscription.responses[-1].cursor)) == ["stored"]
+
+
+async def test_an_id_is_not_used_again_after_a_deletion_elsewhere(mock_clock, worlds):
+    one, other = worlds
+    await one.watch(activations=True)
+    id = await other.write("tea")
+    await other.agents.delete("a")
+    assert await one.write("coffee") != id
