@@ -86,7 +86,8 @@ def phrases(sentences: Sequence[str]) -> Iterator[str]:
     seen = set()
     for sentence in random.Random(_SEED).sample(sentences, len(sentences)):
         words = _words(sentence)[:8]
-        if len(words) == 8 and (phrase := " ".join(words)) not in seen:
+        has_cue = not STOP_WORDS.issuperset(words)
+        if has_cue and len(words) == 8 and (phrase := " ".join(words)) not in seen:
             seen.add(phrase)
             yield phrase
 

@@ -1,7 +1,7 @@
 """Lets recalls that arrive together share one call, which costs several times what a recall does.
 
-Nothing waits for company: a batch is what one turn of the loop has read, so it grows only while
-the gateway is busy.
+Nothing waits for company: a batch is what one turn of the loop has read, or what came while the
+daemon was busy with earlier ones.
 """
 
 import asyncio
@@ -10,7 +10,8 @@ from typing import NamedTuple
 from stg_api import InvalidArgumentError, v1
 from stg_client.aio import AsyncMemory
 
-_MAX_BATCH = 16  # A busy gateway then has one batch to work on while the daemon has another.
+_MAX_BATCH = 16
+_BUSY_CALLS = 2  # One for the daemon to work on while the gateway works on another.
 
 
 class _Asked(NamedTuple):
@@ -27,15 +28,20 @@ class Batcher:
     def recall(self, request: v1.RecallRequest) -> asyncio.Future[v1.RecallResponse]:
         if len(self._open) in (0, _MAX_BATCH):
             self._open = []
-            task = asyncio.create_task(self._answer(self._open))
+            task = asyncio.create_task(self._send(self._open, set(self._tasks)))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
         self._open.append(_Asked(request, asyncio.get_running_loop().create_future()))
         return self._open[-1].answer
 
-    async def _answer(self, batch: list[_Asked]) -> None:
+    async def _send(self, batch: list[_Asked], earlier: set[asyncio.Task[None]]) -> None:
+        if len(earlier) >= _BUSY_CALLS:
+            await asyncio.wait(earlier, return_when=asyncio.FIRST_COMPLETED)
         if batch is self._open:
             self._open = []
+        await self._answer(batch)
+
+    async def _answer(self, batch: list[_Asked]) -> None:
         try:
             responses = await self._call([each.request for each in batch])
         except Exception as error:  # noqa: BLE001 - It is raised in each request that waits.
