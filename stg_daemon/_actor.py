@@ -192,9 +192,9 @@ class Actor:
             await ownership.visit(self.name, self._mailbox, self._attempt)
             return False
         if (agent := self._agent) is None:
-            _log.error(
-                "agent cannot be loaded", extra={"agent": self.name, "error": _loggable(error)}
-            )
+            if not isinstance(error, UnavailableError):  # A database's outage is logged once.
+                fields = {"agent": self.name, "error": _loggable(error)}
+                _log.error("agent cannot be loaded", extra=fields)
             for ticket in self._mailbox.take():
                 ticket.finish(error)
             return False
