@@ -12,8 +12,6 @@ _ADMIN = Caller(admin=True, learn=True)
 _WRITER = Caller(admin=False, learn=True)
 _READER = Caller(admin=False, learn=False)
 
-_decode_agent = lru_cache(maxsize=4_096)(wire.decode_agent)
-
 
 @dataclass(slots=True)
 class Access:
@@ -70,6 +68,13 @@ def authorize(
         _ADMIN if v1.RIGHT_ADMIN in rights else _WRITER if v1.RIGHT_WRITE in rights else _READER
     )
     return Access(agent, missing_ok == "true", caller, rights, grant, local)
+
+
+@lru_cache(maxsize=4_096)
+def _decode_agent(header: str) -> str:
+    if not header.isascii():  # gRPC has guessed at its encoding.
+        raise InvalidArgumentError(f"the header {wire.AGENT_HEADER} must be percent-encoded")
+    return wire.decode_agent(header)
 
 
 @lru_cache(maxsize=64)

@@ -39,5 +39,7 @@ def _quoted(text: str) -> str:
 def configure(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(settings.log_format == "json"))
+    # gRPC logs the whole of a header that is not UTF-8, which may be a token.
+    handler.addFilter(lambda record: not str(record.msg).startswith("Invalid encoding on"))
     logging.basicConfig(handlers=[handler], force=True)
     logging.getLogger("stg_daemon").setLevel(settings.log_level.upper())

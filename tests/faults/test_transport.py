@@ -111,6 +111,32 @@ def test_bytes_that_are_no_http2_end_only_their_connection(served):
     assert served.client.is_serving()
 
 
+def frame(kind, flags, stream, body=b""):
+    return len(body).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + body
+
+
+@pytest.mark.parametrize("header", [wire.AGENT_HEADER, wire.TOKEN_HEADER, wire.RIGHTS_HEADER])
+def test_a_header_that_is_not_ascii_is_refused_and_not_logged(served, header):
+    """No gRPC library would send it, so the call is made in HTTP/2 itself."""
+    headers = {":method": "POST", ":scheme": "http", ":authority": "stg", "te": "trailers"}
+    headers = {":path": METHODS[v1.GetStatsRequest].path, **headers, **dict(served.bearer)}
+    headers |= {"content-type": "application/grpc", header: "Bearer h\xffnter2"}
+    block = b"".join(
+        b"\0" + b"".join(bytes([len(it)]) + it.encode("latin-1") for it in pair)
+        for pair in headers.items()
+    )
+    host, port = served.address.rsplit(":", 1)
+    with socket.create_connection((host, int(port)), TIMEOUT_S) as connection:
+        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0))
+        connection.sendall(frame(1, 4, 1, block) + frame(0, 1, 1, bytes(5)))
+        received = b""
+        while b"grpc-status" not in received:
+            received += (data := connection.recv(4_096))
+            assert data
+    assert b"InvalidArgumentError" in received or b"UnauthenticatedError" in received, received
+    assert "nter2" not in served.log()
+
+
 @pytest.mark.torture
 def test_an_upload_of_endless_empty_parts_is_refused(served):
     send = served.channel.stream_unary(METHODS[v1.WriteInPartsRequest].path)

@@ -27,14 +27,14 @@ def read_file(path: str, encoding: str = "utf-8") -> str:
         )
     try:
         return data.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise Failure(f"{encoding!r} is no text encoding.", "Try utf-16 or windows-1252.") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Failure(
             f"{name_of(path)}: line {line} is not {encoding} text.",
             "Save it as UTF-8. `stg ingest-file` also takes --encoding utf-16 or windows-1252.",
         ) from None
+    except (LookupError, UnicodeError):
+        raise Failure(f"{encoding!r} is no text encoding.", "Try utf-16 or windows-1252.") from None
 
 
 def text_of(words: Sequence[str], what: str, *, separator: str = " ") -> str:
