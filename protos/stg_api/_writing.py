@@ -79,8 +79,14 @@ class Writing(Transport):
 
     def remember_all(self, texts: Strings) -> list[str]:
         """Stores many plain sentences in one write, and returns their ids."""
-        episodes = [{"episode": {"text": text}} for text in strings(texts)]
-        response = self.call(build(v1.WriteRequest, items=episodes), v1.WriteResponse)
+        request = v1.WriteRequest()
+        add = request.items.add  # Four times as fast as building the request from dicts.
+        try:
+            for text in strings(texts):
+                add().episode.text = text
+        except (TypeError, ValueError) as error:
+            raise InvalidArgumentError(f"texts: {error}") from None
+        response = self.call(request, v1.WriteResponse)
         return [result.id for result in response.results]
 
     def add_concept(

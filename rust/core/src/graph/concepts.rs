@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Graph, Stamps};
 use crate::ids::{Id, NONE, Node, Numbers};
-use crate::pool::{Arena, Interner, Map, map_bytes, vec_bytes};
+use crate::pool::{Arena, Interner, Map, map_bytes, preload, vec_bytes};
 use crate::proto::store::v1::Stamp;
 use crate::proto::v1::{ConceptName, Kind};
 use crate::text::{key, same_key};
@@ -70,6 +70,10 @@ impl Concepts {
 
     pub fn spelling(&self, concept: u32) -> &str {
         self.spellings.text(concept)
+    }
+
+    pub fn preload_spellings(&self, concepts: impl Iterator<Item = u32>) {
+        preload(concepts.map(|it| self.spellings.get(it).first().map_or(0, |&byte| byte.into())));
     }
 
     /// Empty for a bare concept.

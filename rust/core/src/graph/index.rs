@@ -87,6 +87,10 @@ impl Graph {
         terms
     }
 
+    pub(super) fn is_newest(&self, slot: u32) -> bool {
+        slot as usize + 1 == self.rows.len()
+    }
+
     pub(super) fn index(&mut self, slot: u32) {
         let mut terms = std::mem::take(&mut self.terms);
         terms.clear();
@@ -112,7 +116,7 @@ impl Graph {
             let count = (same.len() as u32).min(Posting::MAX_COUNT);
             let posting =
                 slot << Posting::SLOT_SHIFT | ((same[0] & 1) * Posting::IN_MODIFIERS) | count;
-            self.postings.insert_sorted(same[0] >> 1, posting);
+            self.postings.add(same[0] >> 1, posting, self.is_newest(slot));
         }
         self.terms = terms;
         self.join_names(slot);

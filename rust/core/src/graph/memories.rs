@@ -6,6 +6,7 @@ use prost::Message;
 
 use super::{DEFAULT_CONFIDENCE, Graph, Prose};
 use crate::ids::NONE;
+use crate::pool::preload;
 use crate::proto::store::v1::{Content, ContentMetadata, Details, Stamp};
 use crate::proto::v1::Kind;
 use crate::values::Fields;
@@ -147,6 +148,11 @@ impl Graph {
     pub fn content(&self, slot: u32) -> Content {
         let encoded = self.contents.get(self.rows[slot as usize].content);
         Content::decode(encoded).expect("it was valid when added")
+    }
+
+    pub fn preload_contents(&self, slots: impl Iterator<Item = u32>) {
+        let contents = slots.map(|slot| self.contents.get(self.rows[slot as usize].content));
+        preload(contents.map(|it| it.first().zip(it.last()).map_or(0, |(a, b)| u32::from(a ^ b))));
     }
 
     /// A memory's metadata, without the cost of copying its text.

@@ -145,8 +145,9 @@ impl Graph {
         self.settle_marks()
     }
 
-    /// Gives up the room that bulk work left in the lists.
+    /// Gives up the room that bulk work took.
     pub fn pack(&mut self) {
+        self.lexicon.rest();
         let Names { about, mentions, .. } = &mut self.names;
         [&mut self.postings, &mut self.held, about, mentions].into_iter().for_each(Lists::pack);
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::{Graph, flag};
 use crate::ids::NONE;
-use crate::pool::{Interner, Lists, vec_bytes};
+use crate::pool::{Interner, Lists, preload, vec_bytes};
 use crate::proto::store::v1::Content;
 use crate::proto::v1::Kind;
 use crate::text::{Case, Gap, Word, composed, key, scan, without_qualifier};
@@ -163,6 +163,17 @@ impl Graph {
         }))
     }
 
+    /// Reads what `holdings` and `openers` need of some memories, and the sizes of their names.
+    pub fn preload_holdings(&self, slots: impl Iterator<Item = u32> + Clone) {
+        preload(slots.clone().map(|slot| self.rows[slot as usize].target));
+        preload(slots.clone().map(|slot| {
+            self.holdings(slot).next().map_or(0, |it| it.name) ^ self.openers(slot).len() as u32
+        }));
+        preload(
+            slots.flat_map(|it| self.holdings(it)).map(|it| self.names.holders(it.name) as u32),
+        );
+    }
+
     /// The concepts that a memory joins or is about.
     #[inline]
     pub fn concepts_of(&self, slot: u32) -> impl Iterator<Item = u32> + '_ {
@@ -209,9 +220,9 @@ impl Graph {
         if self.kind(slot) == Kind::Fact {
             let row = self.rows[slot as usize];
             let [source, target] = [row.source, row.target].map(|it| self.concepts.name(it));
-            self.names.about.insert_sorted(source, slot);
+            self.names.about.add(source, slot, self.is_newest(slot));
             if target != source {
-                self.names.mentions.insert_sorted(target, slot);
+                self.names.mentions.add(target, slot, self.is_newest(slot));
             }
             return;
         }

@@ -68,6 +68,12 @@ impl Lists {
         }
     }
 
+    /// `insert_sorted`, which need not read the list if the value is known to be above all of it.
+    #[inline]
+    pub fn add(&mut self, list: u32, value: u32, is_highest: bool) {
+        if is_highest { self.push(list, value) } else { self.insert_sorted(list, value) }
+    }
+
     /// Adds to a list that is kept in ascending order, unless the value is there.
     #[inline]
     pub fn insert_sorted(&mut self, list: u32, value: u32) {

@@ -11,6 +11,12 @@ pub use lists::{Lists, remove_from};
 pub type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 pub type Set<K> = std::collections::HashSet<K, foldhash::fast::RandomState>;
 
+/// Reads what will soon be needed. In one tight loop, the cache misses overlap.
+#[inline]
+pub fn preload(values: impl Iterator<Item = u32>) {
+    std::hint::black_box(values.fold(0, |all, one| all ^ one));
+}
+
 pub fn vec_bytes<T>(vec: &[T]) -> usize {
     size_of_val(vec)
 }

@@ -7,7 +7,7 @@ use super::rank::{FOCUS, Ranking};
 use super::spread::{BACKWARD, FORWARD};
 use crate::graph::Holding;
 use crate::ids::{NONE, Node};
-use crate::pool::Map;
+use crate::pool::{Map, preload};
 use crate::proto::v1::{Community, Explanation, Mechanism, PriorShare, RankedConcept};
 use crate::state::Core;
 use crate::text::composed;
@@ -96,6 +96,10 @@ impl Field<'_> {
         best.sort_unstable_by(|one, other| other.0.total_cmp(&one.0).then(one.1.cmp(&other.1)));
 
         let count = best.len() as u32;
+        let shown = best.iter().take(query.concept_limit).map(|it| table.candidates[it.1].concept);
+        let shown = shown.filter(|&concept| concept != NONE);
+        self.graph.concepts.preload_spellings(shown.clone());
+        preload(shown.map(|it| core.gravity.community(it, query.resolution).unwrap_or(0) as u32));
         let best = best.into_iter().take(query.concept_limit).map(|(score, place)| {
             let explanation = query.request.explain.then(|| {
                 let row = table.row(place).to_vec();
@@ -138,11 +142,12 @@ impl Field<'_> {
     /// For each cue, a concept takes the strongest value among the memories that hold it.
     fn gather(&mut self, ranking: &Ranking) -> Table {
         let (graph, question, matcher) = (self.graph, self.question, &self.query.matcher);
+        let room = 2 * ranking.memories.len();
         let mut table = Table {
             columns: self.columns,
-            candidates: Vec::new(),
-            places: Map::default(),
-            values: Vec::new(),
+            candidates: Vec::with_capacity(room),
+            places: Map::with_capacity_and_hasher(room, Default::default()),
+            values: Vec::with_capacity(room * self.columns),
         };
         let mut values = Vec::with_capacity(self.columns);
         for memory in &ranking.memories {

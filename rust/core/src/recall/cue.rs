@@ -4,6 +4,7 @@ use crate::error::{Error, Result};
 use crate::graph::{Graph, Posting, Tally, flag};
 use crate::ids::Id;
 use crate::limits;
+use crate::pool::preload;
 use crate::proto::v1::{CueKind, ExternalCue};
 
 /// BM25's saturation and length normalisation.
@@ -149,7 +150,10 @@ impl Cue {
             Source::Terms { terms, in_modifiers } => {
                 for &(term, weight) in terms {
                     let bm25 = self.bm25(graph, weight, *in_modifiers);
-                    for &posting in newest(graph.postings(term), most) {
+                    let postings = newest(graph.postings(term), most);
+                    let hot = postings.iter().map(|&it| graph.hot[Posting(it).slot() as usize]);
+                    preload(hot.map(|it| it.flags.into()));
+                    for &posting in postings {
                         hit(Posting(posting).slot(), bm25.value(graph, Posting(posting)));
                     }
                 }

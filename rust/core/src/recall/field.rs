@@ -10,7 +10,7 @@ use super::question::Question;
 use super::rank::{BOUND, FOCUS};
 use crate::graph::{Graph, Posting, flag};
 use crate::ids::NONE;
-use crate::pool::Map;
+use crate::pool::{Map, preload};
 use crate::proto::v1::{CueKind, Kind, Mechanism, Via};
 use crate::state::Core;
 
@@ -58,7 +58,8 @@ pub struct Arrival {
 /// Allocations that questions pass on to each other.
 #[derive(Default)]
 struct Scratch {
-    /// By slot: one more than its entry, or 0.
+    /// By slot: a bit for whether it has an entry, and if so the entry. The bits stay in the cache.
+    reached: Vec<u64>,
     places: Vec<u32>,
     entries: Vec<Entry>,
     hits: Vec<Hit>,
@@ -95,7 +96,7 @@ pub struct Field<'a> {
 impl Drop for Field<'_> {
     fn drop(&mut self) {
         let mut scratch = take(&mut self.scratch);
-        scratch.entries.drain(..).for_each(|entry| scratch.places[entry.slot as usize] = 0);
+        scratch.entries.drain(..).for_each(|entry| scratch.reached[entry.slot as usize / 64] = 0);
         scratch.hits.clear();
         scratch.matrix.clear();
         scratch.contenders.clear();
@@ -108,7 +109,10 @@ impl<'a> Field<'a> {
     pub fn new(core: &'a Core, query: &'a Query, question: &'a Question, traced: bool) -> Self {
         let (graph, cues) = (&core.graph, &question.cues);
         let mut scratch = SCRATCH.take();
-        scratch.places.resize(scratch.places.len().max(graph.rows.len()), 0);
+        if scratch.places.len() < graph.rows.len() {
+            let size = graph.rows.len().next_power_of_two();
+            (scratch.reached, scratch.places) = (vec![0; size.div_ceil(64)], vec![0; size]);
+        }
         let mut field = Self {
             core,
             graph,
@@ -148,7 +152,9 @@ impl<'a> Field<'a> {
             let size = all[cue].size(graph);
             let mut matches = take(&mut self.scratch.matches);
             all[cue].scan(graph, budget, |slot, value| matches.push((slot, value)));
-            self.preload(matches.iter().map(|&(slot, _)| slot));
+            if !matches!(all[cue].source, Source::Terms { .. }) {
+                self.preload(matches.iter().map(|&(slot, _)| slot));
+            }
             matches.drain(..).for_each(|(slot, value)| self.hit(slot, cue, value));
             self.scratch.matches = matches;
             if size > budget {
@@ -193,10 +199,12 @@ impl<'a> Field<'a> {
     /// A memory's entry, made if need be.
     #[inline]
     pub fn entry(&mut self, slot: u32) -> u32 {
-        let Scratch { places, entries, .. } = &mut self.scratch;
-        if let Some(entry) = places[slot as usize].checked_sub(1) {
-            return entry;
+        let Scratch { reached, places, entries, .. } = &mut self.scratch;
+        let (bits, bit) = (&mut reached[slot as usize / 64], 1 << (slot % 64));
+        if *bits & bit != 0 {
+            return places[slot as usize];
         }
+        *bits |= bit;
         let entry = entries.len() as u32;
         entries.push(Entry {
             slot,
@@ -208,19 +216,16 @@ impl<'a> Field<'a> {
             admitted: None,
             is_contender: false,
         });
-        places[slot as usize] = entry + 1;
+        places[slot as usize] = entry;
         if !self.probed.is_empty() {
             self.probe(entry);
         }
         entry
     }
 
-    /// Reads what an entry needs of some memories. In one tight loop, the cache misses overlap.
+    /// Reads what an entry needs of some memories.
     pub fn preload(&self, slots: impl Iterator<Item = u32>) {
-        let read = |slot: u32| {
-            self.scratch.places[slot as usize] ^ u32::from(self.graph.hot[slot as usize].flags)
-        };
-        std::hint::black_box(slots.map(read).fold(0, |all, one| all ^ one));
+        preload(slots.map(|slot| self.graph.hot[slot as usize].flags.into()));
     }
 
     /// The share of a value that a memory takes.
@@ -389,7 +394,7 @@ impl<'a> Field<'a> {
         let mut leaders = Leaders::new(count);
         let first = self.best(count);
         self.core.preload_traces(first.iter().map(|it| self.graph.node_of(it.slot)));
-        std::hint::black_box(first.iter().map(|it| self.graph.time_us(it.slot)).max());
+        self.graph.preload_holdings(first.iter().map(|it| it.slot));
         first
             .iter()
             .for_each(|it| leaders.offer(Scored { score: it.score * prior(it.slot), ..*it }));

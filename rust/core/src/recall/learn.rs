@@ -5,6 +5,7 @@ use super::concepts::RankedName;
 use super::rank::Ranked;
 use crate::ids::{NONE, Node};
 use crate::life::MIN_USE;
+use crate::pool::preload;
 use crate::proto::v1::Cause;
 use crate::state::Core;
 
@@ -36,10 +37,9 @@ impl Use {
 }
 
 impl Core {
-    /// Reads some nodes' traces in one tight loop, so that the cache misses overlap.
     pub(super) fn preload_traces(&self, nodes: impl Iterator<Item = Node>) {
         let traces = nodes.filter_map(|node| self.traces.get(node));
-        std::hint::black_box(traces.map(|it| it.used_lived ^ i64::from(it.wash_count)).max());
+        preload(traces.map(|it| it.used_lived as u32 ^ it.wash_count));
     }
 
     /// Memories over half the best score were active together and gain; the rest were passed over.

@@ -168,6 +168,7 @@ impl Core {
         let seed_count = field.len() as u32;
         field.spread(waves);
         let ranking = field.rank();
+        self.graph.preload_contents(ranking.memories.iter().take(query.limit).map(|it| it.slot));
         let (concepts, concept_count) = field.rank_concepts(&ranking);
 
         let passing =

@@ -7,7 +7,7 @@ use super::fit::SUPERSEDED;
 use super::leaders::Scored;
 use crate::graph::{Holding, flag};
 use crate::ids::{NONE, Node};
-use crate::pool::Map;
+use crate::pool::{Map, preload};
 use crate::proto::v1::{Kind, Mechanism, Via, Wave};
 
 const ROUNDS: u8 = 2;
@@ -204,7 +204,8 @@ impl<'a> Field<'a> {
     /// The names through which senders can reach something, sorted by name.
     fn names_held(&self, senders: &Senders, fresh: &[usize]) -> Vec<Held> {
         let graph = self.graph;
-        let mut held = Vec::new();
+        graph.preload_holdings(fresh.iter().map(|&sender| senders.all[sender].slot));
+        let mut held = Vec::with_capacity(2 * fresh.len());
         for &sender in fresh {
             let slot = senders.all[sender].slot;
             let openers = graph.openers(slot).iter().filter(|&&it| !self.opened_by(it).is_empty());
@@ -249,8 +250,11 @@ impl<'a> Field<'a> {
             held.chunk_by(|a, b| (a.name, a.concept) == (b.name, b.concept)).collect();
         names.sort_unstable_by_key(|same| (same[0].sender, same[0].place));
 
+        let first = |list: &[u32]| list.first().copied().unwrap_or(0);
+        let (about, mentions) = (&graph.names.about, &graph.names.mentions);
+        preload(held.iter().map(|it| first(about.get(it.name)) ^ first(mentions.get(it.name))));
         for same in &names {
-            let lists = [&graph.names.about, &graph.names.mentions].map(|it| it.get(same[0].name));
+            let lists = [about, mentions].map(|it| it.get(same[0].name));
             lists
                 .into_iter()
                 .filter(|it| it.len() <= MAX_FAN_OUT)

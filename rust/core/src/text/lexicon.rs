@@ -1,7 +1,9 @@
 //! Numbers for words and for the terms that they are indexed by.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
+use foldhash::fast::FixedState;
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::scan::{Gap, Script, Token, scan};
@@ -22,14 +24,47 @@ pub struct Lexicon {
     strings: Interner,
     /// For a string that was seen as a word, its term, or `NONE` for a stop word.
     terms: Vec<u32>,
+    /// During bulk work: short words that were lately learned, each above its number, by hash. One
+    /// is found here with one cache miss, and among the strings with four.
+    recent: Vec<u128>,
+    learned_count: usize,
 }
+
+/// The words learned since `rest` that make it bulk work.
+const BULK_WORDS: usize = 1 << 14;
+const RECENT_BITS: u32 = 16;
+const RECENT_WORD_BYTES: usize = 12;
 
 const UNSEEN: u32 = NONE - 1;
 
 impl Lexicon {
     /// Appends the words of NFC text, numbering those that are new.
     pub fn learn(&mut self, text: &str, words: &mut Vec<Word>) {
-        scan(text, |word, token| words.push(Word { id: self.learn_word(word), token }));
+        let before = words.len();
+        scan(text, |word, token| words.push(Word { id: self.learn_scanned(word), token }));
+        self.learned_count += words.len() - before;
+        if self.learned_count >= BULK_WORDS && self.recent.is_empty() {
+            self.recent = vec![0; 1 << RECENT_BITS];
+        }
+    }
+
+    /// Frees what only bulk work needs.
+    pub fn rest(&mut self) {
+        (self.recent, self.learned_count) = (Vec::new(), 0);
+    }
+
+    /// Such a word is not empty and has no zero byte, so its bytes make a number of its own.
+    #[inline]
+    fn learn_scanned(&mut self, word: &str) -> u32 {
+        if self.recent.is_empty() || word.len() > RECENT_WORD_BYTES {
+            return self.learn_word(word);
+        }
+        let spelling = word.bytes().fold(0, |all, byte| all << 8 | u128::from(byte));
+        let place = FixedState::default().hash_one(spelling) as usize % (1 << RECENT_BITS);
+        if self.recent[place] >> u32::BITS != spelling {
+            self.recent[place] = spelling << u32::BITS | u128::from(self.learn_word(word));
+        }
+        self.recent[place] as u32
     }
 
     pub fn learn_word(&mut self, word: &str) -> u32 {
