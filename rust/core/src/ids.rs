@@ -18,6 +18,10 @@ pub enum Node {
 }
 
 impl Node {
+    pub fn memory(self) -> Option<u32> {
+        if let Self::Memory(slot) = self { Some(slot) } else { None }
+    }
+
     pub fn concept(self) -> Option<u32> {
         if let Self::Concept(concept) = self { Some(concept) } else { None }
     }

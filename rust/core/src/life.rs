@@ -3,7 +3,10 @@
 //! All of it is a function of a node's trace and the agent's clock, so nothing has to run for time
 //! to pass. A node that was never used has no trace, and is as it was created.
 
-use crate::graph::flag;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use crate::graph::{Stamps, flag};
 use crate::ids::Node;
 use crate::proto::store::v1::{Stamp, Trace};
 use crate::state::Core;
@@ -183,45 +186,100 @@ impl Core {
     }
 
     pub(crate) fn is_dormant(&self, slot: u32, trace: &Trace) -> bool {
-        let horizon = self.meta.horizon_lived;
-        horizon
-            .is_some_and(|horizon| self.is_prunable(slot, trace, horizon, self.meta.pruned_lived))
+        self.was_pruned(trace) && self.may_sleep(slot)
     }
 
-    /// Whether a memory was last used by `horizon`, and had faded by `pruned`. Each unit of
-    /// stability that it gained lets it stay one more `dormant_after`.
+    /// Whether a memory with this trace is dormant, if it may sleep at all.
+    pub(crate) fn was_pruned(&self, trace: &Trace) -> bool {
+        self.meta.horizon_lived.is_some_and(|it| self.has_faded(trace, it, self.meta.pruned_lived))
+    }
+
     pub(crate) fn is_prunable(&self, slot: u32, trace: &Trace, horizon: i64, pruned: i64) -> bool {
+        self.has_faded(trace, horizon, pruned) && self.may_sleep(slot)
+    }
+
+    fn may_sleep(&self, slot: u32) -> bool {
+        !self.graph.has(slot, flag::PINNED | flag::BLANK)
+    }
+
+    /// Whether a trace was last used by `horizon`, and had faded by `pruned`. Each unit of
+    /// stability that it gained lets it stay one more `dormant_after`.
+    pub(crate) fn has_faded(&self, trace: &Trace, horizon: i64, pruned: i64) -> bool {
         let grace_us = f64::from(trace.stability - 1.0) * self.settings.dormant_after_us as f64;
         trace.used_lived + grace_us as i64 <= horizon
-            && !self.graph.has(slot, flag::PINNED | flag::BLANK)
             && self.decay(trace.used_lived, pruned, trace.stability) < FADED_ACTIVATION
     }
 
     /// The nodes whose activation was above a threshold at a moment, in no particular order.
     pub(crate) fn active_nodes(&self, threshold: f64, moment: Moment) -> Vec<(Node, f64)> {
-        let graph = &self.graph;
+        let (graph, concepts) = (&self.graph, &self.graph.concepts);
         let traced = self.traces.iter().map(|(node, it)| (node, self.activation_at(it, moment)));
-        let mut active: Vec<_> = traced.filter(|&(_, activation)| activation > threshold).collect();
-        let mut add = |stamps: &crate::graph::Stamps, len, node: &dyn Fn(u32) -> Option<Node>| {
-            for (slots, stamp) in stamps.newest_first(len) {
-                let activation = self.activation_at(&untouched(stamp), moment);
-                if activation > threshold {
-                    let untraced =
-                        slots.filter_map(node).filter(|&it| self.traces.get(it).is_none());
-                    active.extend(untraced.map(|node| (node, activation)));
-                } else if threshold >= UNTOUCHED_FLOOR {
-                    break;
-                }
+        let memories = self.active_runs(&graph.stamps, graph.rows.len() as u32, threshold, moment);
+        let memories = memories.flat_map(|(slots, activation)| {
+            self.untraced(slots).map(move |slot| (Node::Memory(slot), activation))
+        });
+        let named = self.active_runs(&concepts.stamps, concepts.len(), threshold, moment);
+        let named = named.flat_map(|(slots, activation)| {
+            let nodes = slots.filter(|&it| concepts.exists(it)).map(Node::Concept);
+            nodes.filter(|&it| self.traces.get(it).is_none()).map(move |it| (it, activation))
+        });
+        traced.filter(|it| it.1 > threshold).chain(memories).chain(named).collect()
+    }
+
+    /// The most active of the memories that are wanted and now above a threshold. Among equals,
+    /// what was written last is most on one's mind.
+    pub(crate) fn most_active(
+        &self,
+        threshold: f64,
+        count: usize,
+        is_wanted: impl Fn(u32) -> bool,
+    ) -> Vec<u32> {
+        let (graph, now) = (&self.graph, self.now());
+        let singles = self.slots_apart().map(|it| (self.activation(graph.node_of(it)), it));
+        let mut active: Vec<_> = singles.filter(|it| it.0 > threshold).collect();
+        let (len, enough) = (graph.rows.len() as u32, active.len() + count);
+        for (slots, activation) in self.active_runs(&graph.stamps, len, threshold, now) {
+            let wanted = self.untraced(slots).rev().filter(|&slot| is_wanted(slot));
+            active.extend(wanted.take(count).map(|slot| (activation, slot)));
+            if active.len() >= enough && activation >= UNTOUCHED_FLOOR {
+                break;
             }
-        };
-        add(&graph.stamps, graph.rows.len() as u32, &|slot| {
+        }
+        // Positive floats sort as their bits do.
+        let mut active: BinaryHeap<_> =
+            active.into_iter().map(|it| (it.0.to_bits(), it.1)).collect();
+        let slots = std::iter::from_fn(|| active.pop()).map(|(_, slot)| slot);
+        slots.filter(|&slot| is_wanted(slot)).take(count).collect()
+    }
+
+    /// The memories whose state does not follow from their own stamp: used ones, and cards.
+    pub(crate) fn slots_apart(&self) -> impl Iterator<Item = u32> {
+        let traced = self.traces.iter().filter_map(|(node, _)| node.memory());
+        traced.chain(self.graph.concepts.cards())
+    }
+
+    /// All the others among some slots.
+    pub(crate) fn untraced(&self, slots: Range<u32>) -> impl DoubleEndedIterator<Item = u32> {
+        slots.filter(|&slot| {
             let node = Node::Memory(slot);
-            (!graph.has(slot, flag::ERASED) && graph.node_of(slot) == node).then_some(node)
-        });
-        add(&graph.concepts.stamps, graph.concepts.len(), &|concept| {
-            graph.concepts.exists(concept).then_some(Node::Concept(concept))
-        });
-        active
+            !self.graph.has(slot, flag::ERASED)
+                && self.graph.node_of(slot) == node
+                && self.traces.get(node).is_none()
+        })
+    }
+
+    /// The runs of slots that are above a threshold unless they were used, the newest first.
+    fn active_runs(
+        &self,
+        stamps: &Stamps,
+        len: u32,
+        threshold: f64,
+        moment: Moment,
+    ) -> impl Iterator<Item = (Range<u32>, f64)> {
+        (stamps.newest_first(len))
+            .map(move |(slots, stamp)| (slots, self.activation_at(&untouched(stamp), moment)))
+            .take_while(move |it| it.1 > threshold || threshold < UNTOUCHED_FLOOR)
+            .filter(move |it| it.1 > threshold)
     }
 }
 

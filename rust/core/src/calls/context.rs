@@ -80,19 +80,12 @@ impl Core {
     /// The most active memories that are neither dormant nor superseded.
     fn active(&self, matcher: &Matcher, threshold: f64, limit: usize) -> Vec<u32> {
         let graph = &self.graph;
-        let active = self.active_nodes(threshold, self.now()).into_iter().filter_map(
-            |(node, activation)| {
-                let slot = graph.memory_of(node).filter(|&slot| !graph.has(slot, flag::BLANK))?;
-                let listed = matcher.matches(self, slot)
-                    && graph.successor_at(slot, matcher.as_of).is_none()
-                    && !self.is_dormant(slot, &self.trace(node));
-                listed.then_some((activation, slot))
-            },
-        );
-        let mut active: Vec<(f64, u32)> = active.collect();
-        // Among equals, what was written last is most on one's mind.
-        active.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        active.into_iter().take(limit).map(|(_, slot)| slot).collect()
+        self.most_active(threshold, limit, |slot| {
+            !graph.has(slot, flag::BLANK)
+                && matcher.matches(self, slot)
+                && graph.successor_at(slot, matcher.as_of).is_none()
+                && !self.is_dormant(slot, &self.trace(graph.node_of(slot)))
+        })
     }
 }
 

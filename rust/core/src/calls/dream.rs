@@ -6,7 +6,7 @@
 use super::REPORTED;
 use crate::error::Result;
 use crate::ids::Node;
-use crate::life::REMEMBERED_WASHES;
+use crate::life::{REMEMBERED_WASHES, untouched};
 use crate::limits;
 use crate::proto::v1::*;
 use crate::settings::MAX_DAYS;
@@ -89,7 +89,14 @@ impl Core {
             self.is_prunable(slot, &after, horizon, self.meta.lived)
                 && !self.is_dormant(slot, &before)
         };
-        self.graph.slots().filter(goes).collect()
+        let runs = self.graph.stamps.newest_first(self.graph.rows.len() as u32).filter(|run| {
+            let trace = untouched(run.1);
+            self.has_faded(&trace, horizon, self.meta.lived) && !self.was_pruned(&trace)
+        });
+        let candidates = runs.flat_map(|(slots, _)| self.untraced(slots)).chain(self.slots_apart());
+        let mut slots: Vec<u32> = candidates.filter(goes).collect();
+        slots.sort_unstable();
+        slots
     }
 
     /// The memories that are dormant already, and were last used by a much earlier horizon.

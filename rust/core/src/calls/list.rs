@@ -10,12 +10,15 @@ use crate::filter::Matcher;
 use crate::graph::{RELATION_FIELDS, flag, lead};
 use crate::ids::NONE;
 use crate::pool::Map;
+use crate::proto::store::v1::Content;
 use crate::proto::v1::*;
 use crate::state::Core;
 use crate::text::{key, same_key};
 use crate::values::{self, Fields};
 use crate::{limits, render, time};
 
+/// Sets of modifiers that a search by pattern keeps decoded.
+const KNOWN_MODIFIERS: usize = 64;
 const CONFLICT_FACTS: usize = 20;
 const GRAPH_PAGE_SIZE: u32 = 1_000_000;
 /// Modifiers of which one pair has one value at a time.
@@ -95,13 +98,10 @@ impl Core {
         let mut pattern = Pattern::compile(&request.pattern)?;
         let as_of = time::from_proto("as_of", request.as_of)?;
         let matcher = Matcher::new(self, request.filter, as_of)?;
-        let fits = |&slot: &u32| {
-            pattern.as_mut().is_none_or(|pattern| {
-                let content = self.graph.content(slot);
-                pattern.matches(&self.text_from(slot, &content))
-                    || content.fields.values().any(|value| pattern.matches(&values::display(value)))
-            })
-        };
+        let (is_narrowed, mut modifiers) =
+            (matcher.narrows || as_of.is_some() || pattern.is_some(), Map::default());
+        let fits =
+            |&slot: &u32| pattern.as_mut().is_none_or(|it| self.fits(it, slot, &mut modifiers));
         let place = |slot: u32| {
             let (time_us, (_, number)) = (self.graph.time_us(slot), self.written_place(slot));
             match order {
@@ -110,8 +110,16 @@ impl Core {
                 Order::Written | Order::Unspecified => (0, number),
             }
         };
-        let matches = matcher.all(self).filter(fits).map(|slot| (place(slot), slot));
-        let page = pager.page(matches, |slot| sized(self.item(slot, as_of)));
+        let (placed, show) = (|slot| (place(slot), slot), |slot| sized(self.item(slot, as_of)));
+        let page = if is_narrowed {
+            pager.page(matcher.all(self).filter(fits).map(placed), show)
+        } else {
+            // One more than a page tells whether there is another.
+            let next = self.in_order(order).into_iter().flat_map(|slots| {
+                slots.map(placed).skip_while(|it| Some(it.0) <= pager.after).take(pager.size + 1)
+            });
+            Page { total: self.graph.memory_count(), ..pager.page(next, show) }
+        };
         pattern.iter().try_for_each(Pattern::within_budget)?;
         Ok(ListMemoriesResponse {
             memories: page.entries,
@@ -119,6 +127,50 @@ impl Core {
             total_size: page.total,
             revision: self.meta.revision,
         })
+    }
+
+    /// All memories, as lists that are each in an order.
+    fn in_order(&self, order: Order) -> Vec<Box<dyn Iterator<Item = u32> + '_>> {
+        let graph = &self.graph;
+        let dated = graph.dated.iter().map(|&(_, slot)| slot);
+        let undated = graph.slots().filter(|&slot| !graph.has(slot, flag::DATED));
+        let undated_count = graph.memory_count() as usize - graph.dated.len();
+        match order {
+            Order::Oldest => vec![Box::new(dated), Box::new(undated.take(undated_count))],
+            Order::Newest => {
+                vec![Box::new(dated.rev()), Box::new(undated.rev().take(undated_count))]
+            }
+            Order::Written | Order::Unspecified => vec![Box::new(graph.slots())],
+        }
+    }
+
+    /// Whether a pattern is in a memory's text or fields. `known` keeps the modifiers that facts
+    /// may share, each set with whether it has the pattern.
+    fn fits<'a>(
+        &'a self,
+        pattern: &mut Pattern,
+        slot: u32,
+        known: &mut Map<&'a [u8], (Content, bool)>,
+    ) -> bool {
+        let mut read = || {
+            let content = self.graph.content(slot);
+            let in_fields = content.fields.values().any(|it| pattern.matches(&values::display(it)));
+            (content, in_fields)
+        };
+        let kind = self.graph.kind(slot);
+        let (content, in_fields) = if kind == Kind::Fact {
+            if known.len() == KNOWN_MODIFIERS {
+                known.clear();
+            }
+            &*known.entry(self.graph.encoded(slot).0).or_insert_with(read)
+        } else {
+            &read()
+        };
+        *in_fields
+            || match kind {
+                Kind::Episode => pattern.matches(&content.text),
+                _ => pattern.matches(&self.text_from(slot, content)),
+            }
     }
 
     pub fn list_concepts(&self, request: ListConceptsRequest) -> Result<ListConceptsResponse> {

@@ -89,6 +89,11 @@ impl Concepts {
         self.cards.get(&concept).copied()
     }
 
+    /// In no particular order.
+    pub fn cards(&self) -> impl Iterator<Item = u32> + '_ {
+        self.cards.values().copied()
+    }
+
     pub fn aliases(&self, concept: u32) -> &[String] {
         self.aliases.get(&concept).map_or(&[], Vec::as_slice)
     }

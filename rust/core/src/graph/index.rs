@@ -39,6 +39,14 @@ impl Posting {
     }
 }
 
+fn has_capital(text: &str) -> bool {
+    if text.is_ascii() {
+        text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase())
+    } else {
+        text.contains(char::is_uppercase)
+    }
+}
+
 /// Where a list in order of slot has the slots of some pairs. `shift` makes an entry its slot.
 fn places(list: &[u32], pairs: &[(u32, u32)], shift: u32) -> Vec<usize> {
     let place = |&(_, slot): &(u32, u32)| list.binary_search_by_key(&slot, |it| it >> shift).ok();
@@ -133,8 +141,8 @@ impl Graph {
             return own_terms;
         }
         self.set(slot, flag::BLANK, content.text.is_empty() && content.fields.is_empty());
-        self.set(slot, flag::ASKS, content.text.contains(['?', '？']));
-        self.set(slot, flag::CASED, content.text.contains(char::is_uppercase));
+        self.set(slot, flag::ASKS, content.text.contains('?') || content.text.contains('？'));
+        self.set(slot, flag::CASED, has_capital(&content.text));
         let mut prose = Prose::default();
         self.set(slot, flag::SPOKEN, !content.speaker.trim().is_empty());
         if self.has(slot, flag::SPOKEN) {

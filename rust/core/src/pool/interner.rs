@@ -35,6 +35,17 @@ impl Arena {
     }
 }
 
+/// Most strings are a few bytes that were only just written, on which `memcmp` stalls.
+#[inline]
+fn same(one: &[u8], other: &[u8]) -> bool {
+    const SHORT_BYTES: usize = 16;
+    match one.len() {
+        len if len != other.len() => false,
+        ..=SHORT_BYTES => one.iter().zip(other).all(|(one, other)| one == other),
+        _ => one == other,
+    }
+}
+
 /// An arena that holds each string once.
 #[derive(Default)]
 pub struct Interner {
@@ -45,13 +56,13 @@ pub struct Interner {
 
 impl Interner {
     pub fn find(&self, bytes: &[u8]) -> Option<u32> {
-        self.table.find(self.hasher.hash_one(bytes), |&id| self.arena.get(id) == bytes).copied()
+        self.table.find(self.hasher.hash_one(bytes), |&id| same(self.arena.get(id), bytes)).copied()
     }
 
     pub fn intern(&mut self, bytes: &[u8]) -> u32 {
         let Self { arena, table, hasher } = self;
         let hash = hasher.hash_one(bytes);
-        if let Some(&id) = table.find(hash, |&id| arena.get(id) == bytes) {
+        if let Some(&id) = table.find(hash, |&id| same(arena.get(id), bytes)) {
             return id;
         }
         if table.len() == table.capacity() {

@@ -312,16 +312,16 @@ impl<'a> Field<'a> {
             }
             self.arrivals = Some(arrivals);
         }
-        let (mut sum, mut raised) = (0.0, false);
-        for (own, offered) in self.values(entry).iter_mut().zip(offered) {
+        let (values, mut raised) = (self.values(entry), false);
+        for (own, offered) in values.iter_mut().zip(offered) {
             let offered = offered * share;
             let (strong, weak) = if offered > *own { (offered, *own) } else { (*own, offered) };
             let value = strong + of_weaker * weak;
             raised |= value > *own;
             *own = value;
-            sum += value;
         }
         if raised {
+            let sum = values.iter().sum(); // Apart, so that the loop above runs in vectors.
             let Scratch { entries, contenders, .. } = &mut self.scratch;
             let own = &mut entries[entry as usize];
             (own.sum, own.raised) = (sum, stage);

@@ -23,7 +23,7 @@ pub fn key(name: &str) -> String {
 }
 
 pub fn same_key(one: &str, other: &str) -> bool {
-    one == other || key(one) == key(other)
+    (one.is_empty() && other.is_empty()) || one == other || key(one) == key(other)
 }
 
 /// `Mercury (planet)` is called `Mercury` in prose and in questions.

@@ -8,7 +8,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use super::scan::{Gap, Script, Token, scan};
 use crate::ids::NONE;
-use crate::pool::{Interner, vec_bytes};
+use crate::pool::{Interner, preload, vec_bytes};
 
 /// A token of a text with its word's number, or `NONE` for a word that no memory has had.
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +28,8 @@ pub struct Lexicon {
     /// is found here with one cache miss, and among the strings with four.
     recent: Vec<u128>,
     learned_count: usize,
+    /// The short words of the present text: each one's place in it and in `recent`, and its bytes.
+    short: Vec<(usize, usize, u128)>,
 }
 
 /// The words learned since `rest` that make it bulk work.
@@ -40,31 +42,44 @@ const UNSEEN: u32 = NONE - 1;
 impl Lexicon {
     /// Appends the words of NFC text, numbering those that are new.
     pub fn learn(&mut self, text: &str, words: &mut Vec<Word>) {
+        if !self.recent.is_empty() {
+            return self.learn_in_bulk(text, words);
+        }
         let before = words.len();
-        scan(text, |word, token| words.push(Word { id: self.learn_scanned(word), token }));
+        scan(text, |word, token| words.push(Word { id: self.learn_word(word), token }));
         self.learned_count += words.len() - before;
-        if self.learned_count >= BULK_WORDS && self.recent.is_empty() {
+        if self.learned_count >= BULK_WORDS {
             self.recent = vec![0; 1 << RECENT_BITS];
         }
     }
 
     /// Frees what only bulk work needs.
     pub fn rest(&mut self) {
-        (self.recent, self.learned_count) = (Vec::new(), 0);
+        (self.recent, self.short, self.learned_count) = Default::default();
     }
 
-    /// Such a word is not empty and has no zero byte, so its bytes make a number of its own.
-    #[inline]
-    fn learn_scanned(&mut self, word: &str) -> u32 {
-        if self.recent.is_empty() || word.len() > RECENT_WORD_BYTES {
-            return self.learn_word(word);
+    fn learn_in_bulk(&mut self, text: &str, words: &mut Vec<Word>) {
+        let mut short = std::mem::take(&mut self.short);
+        scan(text, |word, token| {
+            if word.len() > RECENT_WORD_BYTES {
+                return words.push(Word { id: self.learn_word(word), token });
+            }
+            // A word is not empty and has no zero byte, so its bytes make a number of its own.
+            let bytes = word.bytes().fold(0, |all, byte| all << 8 | u128::from(byte));
+            let place = FixedState::default().hash_one(bytes) as usize % (1 << RECENT_BITS);
+            short.push((words.len(), place, bytes));
+            words.push(Word { id: NONE, token });
+        });
+        preload(short.iter().map(|&(_, place, _)| self.recent[place] as u32));
+        for (at, place, bytes) in short.drain(..) {
+            if self.recent[place] >> u32::BITS != bytes {
+                let word = &bytes.to_be_bytes()[bytes.leading_zeros() as usize / 8..];
+                let id = self.learn_word(str::from_utf8(word).expect("it was text"));
+                self.recent[place] = bytes << u32::BITS | u128::from(id);
+            }
+            words[at].id = self.recent[place] as u32;
         }
-        let spelling = word.bytes().fold(0, |all, byte| all << 8 | u128::from(byte));
-        let place = FixedState::default().hash_one(spelling) as usize % (1 << RECENT_BITS);
-        if self.recent[place] >> u32::BITS != spelling {
-            self.recent[place] = spelling << u32::BITS | u128::from(self.learn_word(word));
-        }
-        self.recent[place] as u32
+        self.short = short;
     }
 
     pub fn learn_word(&mut self, word: &str) -> u32 {
@@ -183,4 +198,31 @@ pub fn is_stop_word(word: &str) -> bool {
         | "s" | "t" | "d" | "ll" | "m" | "re" | "ve"
         | "的" | "了" | "是" | "在" | "吗" | "呢" | "什" | "么" | "和" | "有" | "我" | "你"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bulk_work_numbers_words_as_any_other_does() {
+        let (mut lexicon, mut words) = (Lexicon::default(), Vec::new());
+        for number in 0..2 * BULK_WORDS {
+            let text = format!("The w{number} of Zürich's 茶, {number}antidisestablishment C++");
+            words.clear();
+            lexicon.learn(&text, &mut words);
+            assert!(words.iter().map(|it| it.id).eq(lexicon.read(&text).iter().map(|it| it.id)));
+        }
+        assert!(!lexicon.recent.is_empty());
+    }
+
+    #[test]
+    fn no_ending_that_the_stemmer_knows_is_passed_over() {
+        let (stemmer, letters) = (Stemmer::create(Algorithm::English), || 'a'..='z');
+        for (one, two) in letters().flat_map(|one| letters().map(move |two| (one, two))) {
+            for word in letters().map(|three| format!("generaliz{one}{two}{three}")) {
+                assert_eq!(stem(&word), stemmer.stem(&word));
+            }
+        }
+    }
 }

@@ -46,18 +46,19 @@ const SYNONYMS: &str = "
 
 static RELATED: LazyLock<Map<String, Vec<(String, f32)>>> = LazyLock::new(|| {
     let mut related: Map<String, Vec<(String, f32)>> = Map::default();
-    let mut relate = |one: &str, other: &str, share| {
-        let (one, other) = (stem(one).into_owned(), stem(other).into_owned());
+    let mut relate = |one: &String, other: &String, share| {
         let known = related.entry(one.clone()).or_default();
-        if one != other && known.iter().all(|it| it.0 != other) {
-            known.push((other, share));
+        if one != other && known.iter().all(|it| it.0 != *other) {
+            known.push((other.clone(), share));
         }
     };
     for (groups, share) in [(FORMS, FORM), (SYNONYMS, SYNONYM)] {
         for group in groups.split(',') {
             let (alike, wider) = group.split_once('>').unwrap_or((group, ""));
-            for word in alike.split_whitespace() {
-                for other in alike.split_whitespace().chain(wider.split_whitespace()) {
+            let [alike, wider]: [Vec<String>; 2] = [alike, wider]
+                .map(|words| words.split_whitespace().map(|it| stem(it).into_owned()).collect());
+            for word in &alike {
+                for other in alike.iter().chain(&wider) {
                     relate(word, other, share);
                     relate(other, word, share);
                 }

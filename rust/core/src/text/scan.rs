@@ -51,7 +51,15 @@ pub fn scan(text: &str, mut found: impl FnMut(&str, Token)) {
     let bytes = text.as_bytes();
     let mut folded = String::new();
     let (mut at, mut previous_end) = (0, None);
-    while let Some(first) = text[at..].chars().next() {
+    loop {
+        // Most words are a space and then plain ASCII, and need none of what follows.
+        while let Some(end) = plain_end(bytes, at).filter(|_| previous_end == Some(at)) {
+            let case = if bytes[at + 1].is_ascii_digit() { Case::None } else { Case::Lower };
+            let (start, gap, script) = (at as u32 + 1, Gap::Space, Script::Spaced);
+            found(&text[at + 1..end], Token { start, end: end as u32, gap, case, script });
+            (at, previous_end) = (end, Some(end));
+        }
+        let Some(first) = text[at..].chars().next() else { break };
         let start = at;
         at += first.len_utf8();
         let script = script_of(first);
@@ -93,6 +101,16 @@ pub fn scan(text: &str, mut found: impl FnMut(&str, Token)) {
             found(&folded, token);
         }
     }
+}
+
+/// Where a word of only small ASCII letters and digits ends, if there is a space and then one.
+#[inline]
+fn plain_end(bytes: &[u8], at: usize) -> Option<usize> {
+    let [b' ', rest @ ..] = &bytes[at..] else { return None };
+    let length =
+        rest.iter().take_while(|it| it.is_ascii_lowercase() || it.is_ascii_digit()).count();
+    let may_go_on = matches!(rest.get(length), Some(b'A'..=b'Z' | b'+' | b'#' | 0x80..));
+    (length > 0 && !may_go_on).then_some(at + 1 + length)
 }
 
 fn span(text: &str, belongs: impl Fn(char) -> bool) -> usize {
