@@ -44,6 +44,7 @@ class Agent:
         if store is not None:
             for records in store.load():
                 self.core.load(records)
+                del records  # Or the last would still be held when the heap is trimmed.
             self.core.finish_load()
             release_after(self.core.resident_bytes)
         self.semantic = Semantic(self.core, store, models)

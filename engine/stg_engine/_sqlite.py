@@ -172,6 +172,7 @@ class SqliteStore:
                     last, values, is_damaged = self._one(_LOAD, last, _LOAD_ROWS)
             if not self._read_only and self._draft is None:
                 self._recover(is_erasing)
+            self._db.release_memory()  # What was read is not read again.
 
     def _recover(self, is_erasing: bool) -> None:
         """Finishes what a crash or a failure cut short, now that the file has proved sound."""

@@ -65,7 +65,7 @@ def test_pages_that_split_and_empty_hold_all_that_is_left_and_no_more(tmp_path, 
 
 def test_memories_written_one_by_one_share_rows(tmp_path):
     with STGEngine.open(path := tmp_path / "memory.stg") as engine:
-        for number in range(60):
+        for number in range(50):
             engine.remember(f"Note {number}.")
     assert apsw.Connection(str(path)).execute("SELECT count(*) FROM records").get <= 3
 

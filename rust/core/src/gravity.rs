@@ -16,12 +16,13 @@ const JOINED_MENTIONS: usize = 8;
 
 #[derive(Default)]
 pub struct Gravity {
-    /// By concept: an index into `hubs` for each resolution, or `NONE`.
-    communities: Vec<[u32; 3]>,
+    /// By concept: an index into `hubs`, or `NONE`.
+    communities: Vec<u32>,
     /// By concept, in hundredths.
     elevations: Vec<i8>,
-    /// The numbers of the concepts that communities are known by. They may have been erased.
-    hubs: Vec<u64>,
+    /// For each resolution, the number of the concept that a community is known by. It may have
+    /// been erased.
+    hubs: Vec<[u64; 3]>,
 }
 
 impl Gravity {
@@ -31,7 +32,7 @@ impl Gravity {
     }
 
     pub fn community(&self, concept: u32, resolution: usize) -> Option<u64> {
-        self.hubs.get(self.communities.get(concept as usize)?[resolution] as usize).copied()
+        Some(self.hubs.get(*self.communities.get(concept as usize)? as usize)?[resolution])
     }
 
     pub fn record(&self, concepts: &Concepts) -> stored::Gravity {
@@ -51,25 +52,23 @@ impl Gravity {
     }
 
     pub fn load(&mut self, record: &stored::Gravity, concepts: &Concepts) {
-        let lists = [&record.coarse, &record.medium, &record.fine];
         let mut index = crate::pool::Map::default();
         self.hubs = Vec::new();
-        self.communities = vec![[NONE; 3]; concepts.len() as usize];
+        self.communities = vec![NONE; concepts.len() as usize];
         self.elevations = vec![0; concepts.len() as usize];
-        for (at, (&number, &elevation)) in
-            record.concepts.iter().zip(&record.elevations).enumerate()
+        let hubs = record.coarse.iter().zip(&record.medium).zip(&record.fine);
+        let hubs = hubs.map(|((&coarse, &medium), &fine)| [coarse, medium, fine]);
+        for ((&number, &elevation), hubs) in
+            record.concepts.iter().zip(&record.elevations).zip(hubs)
         {
             let Some(concept) = concepts.slot(number) else { continue };
             self.elevations[concept as usize] = elevation.clamp(-100, 100) as i8;
-            self.communities[concept as usize] = lists.map(|list| {
-                list.get(at).map_or(NONE, |&hub| {
-                    *index.entry(hub).or_insert_with(|| {
-                        self.hubs.push(hub);
-                        self.hubs.len() as u32 - 1
-                    })
-                })
+            self.communities[concept as usize] = *index.entry(hubs).or_insert_with(|| {
+                self.hubs.push(hubs);
+                self.hubs.len() as u32 - 1
             });
         }
+        self.hubs.shrink_to_fit();
     }
 
     pub fn resident_bytes(&self) -> usize {

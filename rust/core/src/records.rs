@@ -7,6 +7,7 @@ use prost::Message;
 use crate::error::{Error, Result};
 use crate::graph::Wording;
 use crate::ids::{NONE, Node};
+use crate::pool::with_room;
 use crate::proto::store::v1::record::Value;
 use crate::proto::store::v1::{
     ConceptRecord, Content, Details, Links, LogEntry, MemoryRecord, Meta, Record, Stamp,
@@ -204,6 +205,7 @@ impl Core {
     pub fn finish_load(&mut self) {
         self.graph.settle();
         self.graph.pack();
+        self.graph.trim();
     }
 
     /// Loads the memory again from its own records, which frees what erased memories held.
@@ -308,13 +310,13 @@ impl Core {
                 let settings = meta.settings.clone().unwrap_or_default();
                 self.settings = Settings::new(settings).map_err(Error::damaged)?;
                 self.graph.set_single_valued(self.settings.single_valued());
-                self.graph.reserve(meta.memory_count.min(MAX_RESERVED) as usize);
+                self.graph.reserve(with_room(meta.memory_count.min(MAX_RESERVED) as usize));
                 self.meta = meta;
             }
             Value::Concept(record) => self.load_concept(number, &record, &record.name)?,
             Value::ConceptPage(page) => self.load_concept_page(number, &page)?,
             Value::Memory(record) => {
-                let form = self.load_form(&record)?;
+                let form = self.load_form(&record, record.stamp)?;
                 self.load_memory(number, &form, record.source, record.target)?;
             }
             Value::MemoryPage(page) => self.load_memory_page(number, &page)?,
@@ -353,7 +355,7 @@ impl Core {
         Ok(())
     }
 
-    fn load_form(&mut self, record: &MemoryRecord) -> Result<Form> {
+    fn load_form(&mut self, record: &MemoryRecord, stamp: Option<Stamp>) -> Result<Form> {
         let (kind, time_us) = (record.kind(), record.time_us);
         sound(kind != Kind::Unspecified, "a memory is of an unknown kind")?;
         sound(time_us.is_none_or(|it| time::RANGE_US.contains(&it)), "a time is out of range")?;
@@ -369,7 +371,7 @@ impl Core {
                 "a share is out of range",
             )?;
         }
-        let stamp = self.checked_stamp(record.stamp)?;
+        let stamp = self.checked_stamp(stamp)?;
         let wording = self.graph.intern(&record.content, &record.details);
         Ok(Form { stamp, kind, time_us, wording })
     }

@@ -1,10 +1,11 @@
 //! Concepts, and which one a name means.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use super::{Graph, Stamps};
 use crate::ids::{Id, NONE, Node, Numbers};
-use crate::pool::{Arena, Interner, Map, map_bytes, preload, vec_bytes};
+use crate::pool::{Arena, Column, Interner, Map, map_bytes, preload, trim, vec_bytes};
 use crate::proto::store::v1::Stamp;
 use crate::proto::v1::{ConceptName, Kind};
 use crate::text::{key, same_key};
@@ -12,23 +13,18 @@ use crate::text::{key, same_key};
 /// A write reaches a skill only by naming this namespace.
 pub const SKILL_NAMESPACE: &str = "Skill";
 
-#[derive(Clone, Copy)]
-struct Row {
-    /// `NONE` once it is erased.
-    name: u32,
-    /// The next concept with that name.
-    next: u32,
-}
-
 #[derive(Default)]
 pub struct Concepts {
     pub numbers: Numbers,
     pub stamps: Stamps,
     pub count: u32,
-    rows: Vec<Row>,
+    /// `NONE` once it is erased.
+    names: Vec<u32>,
+    /// The next concept with that name. That is a later one, so it is never the first of all.
+    next: Column<Option<NonZeroU32>>,
     spellings: Arena,
-    /// Whether its terms are just those of its name's words.
-    is_plain: Vec<bool>,
+    /// Whether its terms may be more than those of its name's words.
+    is_ornate: Column<bool>,
     /// By name: its first concept.
     first: Vec<u32>,
     namespace_spellings: Interner,
@@ -45,11 +41,11 @@ pub struct Concepts {
 
 impl Concepts {
     pub fn len(&self) -> u32 {
-        self.rows.len() as u32
+        self.names.len() as u32
     }
 
     pub fn exists(&self, concept: u32) -> bool {
-        self.rows[concept as usize].name != NONE
+        self.name(concept) != NONE
     }
 
     pub fn slots(&self) -> impl Iterator<Item = u32> + '_ {
@@ -65,7 +61,7 @@ impl Concepts {
     }
 
     pub fn name(&self, concept: u32) -> u32 {
-        self.rows[concept as usize].name
+        self.names[concept as usize]
     }
 
     pub fn spelling(&self, concept: u32) -> &str {
@@ -100,9 +96,8 @@ impl Concepts {
 
     /// The concepts that have a name, oldest first.
     pub fn named(&self, name: u32) -> impl Iterator<Item = u32> + '_ {
-        let present = |concept: &u32| *concept != NONE;
-        let first = self.first.get(name as usize).copied().filter(present);
-        std::iter::successors(first, move |&at| Some(self.rows[at as usize].next).filter(present))
+        let first = self.first.get(name as usize).copied().filter(|&concept| concept != NONE);
+        std::iter::successors(first, move |&at| self.next.get(at).map(NonZeroU32::get))
     }
 
     /// The concepts that have an alias with this name.
@@ -133,19 +128,26 @@ impl Concepts {
     }
 
     /// Points what comes before `old` in a name's chain at `new` instead.
-    fn relink(&mut self, name: u32, old: u32, new: u32) {
-        let before = self.named(name).find(|&concept| self.rows[concept as usize].next == old);
+    fn relink(&mut self, name: u32, old: Option<u32>, new: Option<u32>) {
+        let before = self.named(name).find(|&it| self.next.get(it).map(NonZeroU32::get) == old);
         match before {
-            Some(before) => self.rows[before as usize].next = new,
-            None => self.first[name as usize] = new,
+            Some(before) => self.next.set(before, new.and_then(NonZeroU32::new)),
+            None => self.first[name as usize] = new.unwrap_or(NONE),
         }
+    }
+
+    pub(super) fn trim(&mut self) {
+        self.spellings.trim();
+        trim(&mut self.names);
+        trim(&mut self.first);
     }
 
     pub(super) fn resident_bytes(&self) -> usize {
         const ALIAS_BYTES: usize = 300;
-        vec_bytes(&self.rows)
+        vec_bytes(&self.names)
+            + self.next.resident_bytes()
             + vec_bytes(&self.first)
-            + vec_bytes(&self.is_plain)
+            + self.is_ornate.resident_bytes()
             + vec_bytes(&self.stamps.0)
             + self.spellings.resident_bytes()
             + map_bytes(&self.namespaces)
@@ -170,12 +172,12 @@ impl Graph {
         concepts.stamps.push(concept, stamp);
         concepts.spellings.push(name.as_bytes());
         let plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'_' | b'-');
-        concepts.is_plain.push(name.bytes().all(plain));
-        concepts.rows.push(Row { name: name_id, next: NONE });
+        concepts.is_ornate.set(concept, !name.bytes().all(plain));
+        concepts.names.push(name_id);
         if concepts.first.len() <= name_id as usize {
             concepts.first.resize(name_id as usize + 1, NONE);
         }
-        concepts.relink(name_id, NONE, concept);
+        concepts.relink(name_id, None, Some(concept));
         concepts.set_namespace(concept, namespace);
         concepts.count += 1;
         self.retitle(name);
@@ -188,9 +190,9 @@ impl Graph {
         for alias in self.concepts.aliases(concept).to_vec() {
             self.remove_alias(&alias);
         }
-        let Row { name, next } = self.concepts.rows[concept as usize];
-        self.concepts.relink(name, concept, next);
-        self.concepts.rows[concept as usize].name = NONE;
+        let name = std::mem::replace(&mut self.concepts.names[concept as usize], NONE);
+        let next = self.concepts.next.get(concept).map(NonZeroU32::get);
+        self.concepts.relink(name, Some(concept), next);
         self.concepts.namespaces.remove(&concept);
         self.concepts.count -= 1;
         self.garbage_bytes += CONCEPT_BYTES;
@@ -304,7 +306,7 @@ impl Graph {
 
     /// Appends the terms of a concept's name.
     pub(super) fn concept_terms(&mut self, concept: u32, terms: &mut Vec<u32>) {
-        if self.concepts.is_plain[concept as usize] {
+        if !self.concepts.is_ornate.get(concept) {
             let words = self.names.words(self.concepts.name(concept));
             terms.extend(words.filter_map(|word| self.lexicon.term(word)));
         } else {

@@ -22,7 +22,7 @@ pub use self::memories::{Draft, Hot, Row, Wording, flag};
 pub use self::names::{Holding, Names};
 pub use self::shapes::{DATE_FIELDS, DEFAULT_CONFIDENCE, RELATION_FIELDS, has_guarded_field, lead};
 use crate::ids::{Id, NONE, Node, Numbers};
-use crate::pool::{Column, Interner, Lists, Map, Set, map_bytes, vec_bytes};
+use crate::pool::{Column, Interner, Lists, Map, Set, map_bytes, trim, vec_bytes};
 use crate::proto::store::v1::Stamp;
 use crate::proto::v1::Kind;
 use crate::text::{Lexicon, Manner, Word};
@@ -150,6 +150,17 @@ impl Graph {
         self.lexicon.rest();
         let Names { about, mentions, .. } = &mut self.names;
         [&mut self.postings, &mut self.held, about, mentions].into_iter().for_each(Lists::pack);
+    }
+
+    /// Gives up the room that loading left in all else.
+    pub fn trim(&mut self) {
+        self.lexicon.trim();
+        self.names.trim();
+        self.concepts.trim();
+        self.contents.trim();
+        self.details.trim();
+        trim(&mut self.prose);
+        trim(&mut self.stamps.0);
     }
 
     pub fn memory_count(&self) -> u32 {

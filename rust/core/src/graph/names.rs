@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::{Graph, flag};
 use crate::ids::NONE;
-use crate::pool::{Interner, Lists, preload, vec_bytes};
+use crate::pool::{Interner, Lists, preload, trim, vec_bytes};
 use crate::proto::store::v1::Content;
 use crate::proto::v1::Kind;
 use crate::text::{Case, Gap, Word, composed, key, scan, without_qualifier};
@@ -100,6 +100,11 @@ impl Names {
     #[inline]
     pub fn holders(&self, name: u32) -> usize {
         self.about.get(name).len() + self.mentions.get(name).len()
+    }
+
+    pub(super) fn trim(&mut self) {
+        self.phrases.trim();
+        trim(&mut self.lengths);
     }
 
     pub(super) fn resident_bytes(&self) -> usize {

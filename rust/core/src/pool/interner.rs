@@ -30,6 +30,11 @@ impl Arena {
         str::from_utf8(self.get(id)).expect("it was added as text")
     }
 
+    pub fn trim(&mut self) {
+        super::trim(&mut self.bytes);
+        super::trim(&mut self.ends);
+    }
+
     pub fn resident_bytes(&self) -> usize {
         self.bytes.len() + super::vec_bytes(&self.ends)
     }
@@ -84,6 +89,10 @@ impl Interner {
 
     pub fn text(&self, id: u32) -> &str {
         self.arena.text(id)
+    }
+
+    pub fn trim(&mut self) {
+        self.arena.trim();
     }
 
     pub fn resident_bytes(&self) -> usize {

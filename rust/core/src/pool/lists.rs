@@ -122,12 +122,13 @@ impl Lists {
             return;
         }
         let size = self.heads.iter().filter(|it| it.len > 1).map(|it| it.len as usize).sum();
-        let mut pool = Vec::with_capacity(size);
+        let mut pool = Vec::with_capacity(super::with_room(size));
         for Head { start, len } in self.heads.iter_mut().filter(|it| it.len > 1) {
             let values = &self.pool[*start as usize..][..*len as usize];
             *start = pool.len() as u32;
             pool.extend_from_slice(values);
         }
+        super::trim(&mut self.heads);
         (self.packed_end, self.pool, self.free) = (pool.len() as u32, pool, Vec::new());
     }
 

@@ -17,6 +17,16 @@ pub fn preload(values: impl Iterator<Item = u32>) {
     std::hint::black_box(values.fold(0, |all, one| all ^ one));
 }
 
+/// A length with a little to spare, so that the first writes after bulk work need move nothing.
+pub fn with_room(len: usize) -> usize {
+    len + len / 32
+}
+
+/// Gives up most of the room that doubling left.
+pub fn trim<T>(vec: &mut Vec<T>) {
+    vec.shrink_to(with_room(vec.len()));
+}
+
 pub fn vec_bytes<T>(vec: &[T]) -> usize {
     size_of_val(vec)
 }

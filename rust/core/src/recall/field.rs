@@ -10,7 +10,7 @@ use super::question::Question;
 use super::rank::{BOUND, FOCUS};
 use crate::graph::{Graph, Posting, flag};
 use crate::ids::NONE;
-use crate::pool::{Map, preload};
+use crate::pool::{Map, preload, with_room};
 use crate::proto::v1::{CueKind, Kind, Mechanism, Via};
 use crate::state::Core;
 
@@ -110,7 +110,7 @@ impl<'a> Field<'a> {
         let (graph, cues) = (&core.graph, &question.cues);
         let mut scratch = SCRATCH.take();
         if scratch.places.len() < graph.rows.len() {
-            let size = graph.rows.len().next_power_of_two();
+            let size = with_room(graph.rows.len());
             (scratch.reached, scratch.places) = (vec![0; size.div_ceil(64)], vec![0; size]);
         }
         let mut field = Self {

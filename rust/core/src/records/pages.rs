@@ -150,10 +150,15 @@ impl Core {
     fn memory_page(&self, slots: &[u32], max_bytes: usize) -> MemoryPage {
         let graph = &self.graph;
         let (mut page, mut forms) = (MemoryPage::default(), Forms::new(max_bytes));
+        let mut last_stamp = None;
         for &slot in slots {
             let mark =
                 (graph.wording(slot), graph.kind(slot), graph.date(slot), graph.stamps.get(slot));
-            let make = || MemoryRecord { source: 0, target: 0, ..self.memory_record(slot) };
+            let make = || {
+                let record = self.memory_record(slot);
+                let stamp = record.stamp.filter(|&it| last_stamp.replace(it) != Some(it));
+                MemoryRecord { source: 0, target: 0, stamp, ..record }
+            };
             let Some(form) = forms.add(RECORD_BYTES, mark, make) else { break };
             let (source, target) = self.ends(slot);
             page.form_indexes.push(form);
@@ -179,7 +184,11 @@ impl Core {
         let count = page.offsets.len();
         let lengths = [page.form_indexes.len(), page.sources.len(), page.targets.len()];
         sound(lengths == [count; 3], "a page is uneven")?;
-        let forms = page.forms.iter().map(|it| self.load_form(it)).collect::<Result<Vec<_>>>()?;
+        let (mut forms, mut stamp) = (Vec::with_capacity(page.forms.len()), None);
+        for record in &page.forms {
+            stamp = record.stamp.or(stamp);
+            forms.push(self.load_form(record, stamp)?);
+        }
         for at in 0..count {
             let number = start.saturating_add(page.offsets[at]);
             let form = form(&forms, page.form_indexes[at])?;

@@ -8,7 +8,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use super::scan::{Gap, Script, Token, scan};
 use crate::ids::NONE;
-use crate::pool::{Interner, preload, vec_bytes};
+use crate::pool::{Interner, preload, trim, vec_bytes};
 
 /// A token of a text with its word's number, or `NONE` for a word that no memory has had.
 #[derive(Debug, Clone, Copy)]
@@ -135,6 +135,11 @@ impl Lexicon {
                 terms.push(self.strings.intern(term.as_bytes()));
             }
         }
+    }
+
+    pub fn trim(&mut self) {
+        self.strings.trim();
+        trim(&mut self.terms);
     }
 
     pub fn resident_bytes(&self) -> usize {
