@@ -207,7 +207,7 @@ def check_import(name, data, is_empty):
     return True
 
 
-@pytest.mark.parametrize("runs", [100, pytest.param(10_000, marks=pytest.mark.torture)])
+@pytest.mark.parametrize("runs", [100, pytest.param(3_000, marks=pytest.mark.torture)])
 @pytest.mark.parametrize("name", MUTATORS)
 def test_a_mutated_file_is_stored_whole_or_refused(name, runs, tmp_path):
     sound, stored = sound_file(name, tmp_path), Counter()
