@@ -177,8 +177,10 @@ def test_more_agents_than_open_files_are_served(tmp_path):
 
 
 @pytest.mark.parametrize("seed", [1])
-def test_kills_lose_no_acknowledged_write_and_leave_no_half_call(daemon, seed):
+def test_kills_lose_no_acknowledged_write_and_leave_no_half_call(daemon, seed, monkeypatch):
     """In a thread each repeat is a new episode, so a retry that applied twice would show."""
+    # A writer may miss each short life of the daemon, and so wait through all four starts.
+    monkeypatch.setattr("stg_client._connection._RESTART_WAIT_S", 300)
     chance, memory, writing = random.Random(seed), daemon.agent(), [True]
 
     def write(writer):

@@ -1,8 +1,10 @@
 """Seeded mutations of sound files: each is stored whole and works, or is refused in plain words."""
 
 import json
+import math
 import random
 import re
+import struct
 import zlib
 from collections import Counter
 from contextlib import closing
@@ -222,6 +224,15 @@ def test_a_mutated_file_is_stored_whole_or_refused(name, runs, tmp_path):
             raise
     print(f"{name}: {stored[True]:,} stored, {stored[False]:,} refused")
     assert stored[True] and stored[False]
+
+
+@pytest.mark.parametrize("other", [b"\x11" + struct.pack("<d", math.nan), b"\x79" + bytes(8)])
+def test_an_export_with_a_value_that_no_write_could_store_is_refused(other):
+    engine = new_engine()
+    engine.add_edge("Ada", "Mill", modifiers={"sails": 4.25})
+    body = engine.export_bytes()[:-4].replace(b"\x11" + struct.pack("<d", 4.25), other)
+    with pytest.raises(DamagedStoreError, match="a value is out of range"):
+        new_engine().import_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
 
 
 @pytest.mark.parametrize("runs", [10_000, pytest.param(1_000_000, marks=pytest.mark.torture)])

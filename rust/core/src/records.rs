@@ -15,7 +15,7 @@ use crate::proto::store::v1::{
 use crate::proto::v1::Kind;
 use crate::settings::Settings;
 use crate::state::Core;
-use crate::{limits, time};
+use crate::{limits, time, values};
 
 /// Records load in this order, and each refers only to those of earlier tables.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -361,10 +361,17 @@ impl Core {
         sound(time_us.is_none_or(|it| time::RANGE_US.contains(&it)), "a time is out of range")?;
         if kind != Kind::Fact || !self.graph.knows_content(&record.content) {
             let content = Content::decode(&record.content[..]).map_err(Error::damaged)?;
+            let is_mood = content.valence.abs() <= 1.0 && (0.0..=1.0).contains(&content.arousal);
+            let are_json =
+                values::are_sound(&content.fields) && values::are_sound(&content.metadata);
+            sound(is_mood && are_json, "a value is out of range")?;
             content.about.into_iter().try_for_each(|it| self.stored_concept(it).map(drop))?;
         }
         if !self.graph.knows_details(&record.details) {
             let details = Details::decode(&record.details[..]).map_err(Error::damaged)?;
+            let mut times = details.earlier.iter().map(|it| it.time_us).chain([details.defined_us]);
+            let are_times = times.all(|it| time::RANGE_US.contains(&it));
+            sound(are_times && values::are_sound(&details.dates), "a time is out of range")?;
             let shares = [details.confidence, details.salience, details.strength];
             sound(
                 shares.iter().flatten().all(|it| (0.0..=1.0).contains(it)),

@@ -95,6 +95,11 @@ pub fn checked(what: &str, given: Option<Struct>, flat: bool) -> Result<Fields> 
     Ok(fields)
 }
 
+/// Whether stored values are such as a caller could have given.
+pub fn are_sound(fields: &Fields) -> bool {
+    fields.values().all(|value| check(value, MAX_DEPTH).is_ok())
+}
+
 /// Well under what protobuf libraries decode, once a value is nested in a response.
 const MAX_DEPTH: u8 = 16;
 
