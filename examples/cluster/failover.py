@@ -9,7 +9,7 @@ from itertools import cycle
 from typing import NamedTuple, TypeVar
 
 from examples.cluster.servers import PATIENCE_S, ClusterError, Daemon, Nginx, query, wait_until
-from stg_api import StgError, UnavailableError, items, v1
+from stg_api import Memory, StgError, UnavailableError, items, v1
 from stg_client import Client
 
 T = TypeVar("T")
@@ -19,6 +19,7 @@ FAILOVER_S = 5.0
 
 _WRITERS = 10
 _PAUSE_S = 0.03  # Between one writer's writes.
+_SENDING_S = 0.5
 _NGINX_PATIENCE_S = 4  # The config that we ship waits longer for a frozen daemon.
 
 
@@ -34,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 class _User:
-    """Writes numbered episodes to one agent, reads after each, and watches them arrive."""
+    """Writes numbered episodes to one agent, reads after each, and may watch them arrive."""
 
     def __init__(self, client: Client, name: str) -> None:
         self.memory = client.agent(name)
@@ -42,20 +43,26 @@ class _User:
         self.times: list[tuple[float, float]] = []  # When each write began, and was acknowledged.
         self.watched: list[str] = []
         self.stale_reads: list[str] = []
-        self._changes = self.memory.watch()
 
     def write(self) -> None:
         text, began = f"note {len(self.written)}", time.monotonic()
+        self.send(text)
+        self.written.append(text)
+        self.times.append((began, time.monotonic()))
+        self.read(self.memory)
+
+    def send(self, text: str) -> None:
         # In a thread the same words may be said twice, so only the request_id prevents that.
         request = v1.WriteRequest(items=[items.episode(text, thread="t")], request_id=text)
         _patiently(lambda: self.memory.call(request, v1.WriteResponse))
-        self.written.append(text)
-        self.times.append((began, time.monotonic()))
-        if missing := set(self.written) - set(self.stored()):
+
+    def read(self, memory: Memory) -> None:
+        acknowledged = set(self.written)
+        if missing := acknowledged - {each.text for each in _patiently(memory.dump)}:
             self.stale_reads.append(f"{self.memory.name} lacked {sorted(missing)}")
 
-    def watch(self) -> None:
-        for response in self._changes:
+    def watch(self, changes: Iterator[v1.WatchResponse]) -> None:
+        for response in changes:
             self.watched += [item.memory.text for item in response.change.items if item.memory.text]
 
     def stored(self) -> list[str]:
@@ -93,9 +100,11 @@ def run(database_url: str, say: Callable[[str], None]) -> Outcome:
         stopping = threading.Event()
         stack.callback(stopping.set)
         errors: list[str] = []
+        # Not all: a daemon looks after watched agents, so only the others' copies stay stale.
+        watchers = users[::2]
+        for user in watchers:
+            _started(errors, user.watch, user.memory.watch())
         writers = [_started(errors, _write, users[n::_WRITERS], stopping) for n in range(_WRITERS)]
-        for user in users:
-            _started(errors, user.watch)
 
         def until(condition: Callable[[], object], what: str) -> None:
             wait_until(lambda: errors or condition(), what)
@@ -110,7 +119,7 @@ def run(database_url: str, say: Callable[[str], None]) -> Outcome:
             return max(user.answered_at(since) or 0 for user in users) - since
 
         served_by(3, time.monotonic())
-        say(f"Three daemons behind nginx serve {AGENTS} agents, all written to and watched.")
+        say(f"Three daemons behind nginx serve {AGENTS} agents, with writers and watchers.")
 
         killed, frozen = daemons[:2]
         held, began = _loaded(killed), time.monotonic()
@@ -123,10 +132,14 @@ def run(database_url: str, say: Callable[[str], None]) -> Outcome:
         seconds = served_by(1, began)
         say(f"Froze one that had {held} agents. All answered again after {seconds:.1f} s.")
 
+        # These reads go round nginx, and wait for it, so they reach its stale copies first.
+        readers = [_started(errors, it.read, frozen.client.agent(it.memory.name)) for it in users]
+        time.sleep(_SENDING_S)
         frozen.send(signal.SIGCONT)
+        until(lambda: not any(reader.is_alive() for reader in readers), "it has answered")
         served_by(2, time.monotonic())
         served_by(2, time.monotonic())
-        say("Woke it with its stale copies, and nginx gave it agents again.")
+        say("Woke it, asked it at once about every agent, and nginx gave it agents again.")
 
         added = stack.enter_context(Daemon(database_url))
         nginx.add(added.address)
@@ -136,13 +149,16 @@ def run(database_url: str, say: Callable[[str], None]) -> Outcome:
 
         stopping.set()
         until(lambda: not any(writer.is_alive() for writer in writers), "the writers have ended")
-        until(lambda: all(it.written[-1] in it.watched for it in users), "watchers have caught up")
-        return Outcome(list(_checks(users)), failover_s)
+        for user in users:
+            user.send(user.written[0])
+        say("Sent each agent's first write again, as a client does whose reply was lost.")
+        until(lambda: all(it.written[-1] in it.watched for it in watchers), "all is seen")
+        return Outcome(list(_checks(users, watchers)), failover_s)
 
 
-def _checks(users: list[_User]) -> Iterator[Check]:
-    def differing(seen: Callable[[_User], list[str]]) -> list[str]:
-        found = {user: seen(user) for user in users}
+def _checks(users: list[_User], watchers: list[_User]) -> Iterator[Check]:
+    def differing(among: list[_User], seen: Callable[[_User], list[str]]) -> list[str]:
+        found = {user: seen(user) for user in among}
         return [
             f"{user.memory.name} wrote {user.written}, and has {texts}"
             for user, texts in found.items()
@@ -150,11 +166,13 @@ def _checks(users: list[_User]) -> Iterator[Check]:
         ]
 
     count = sum(len(user.written) for user in users)
-    yield Check(f"each of {count:,} acknowledged writes is stored once", differing(_User.stored))
+    yield Check(
+        f"each of {count:,} acknowledged writes is stored once", differing(users, _User.stored)
+    )
     stale = [fault for user in users for fault in user.stale_reads]
-    yield Check(f"none of {count:,} reads missed an acknowledged write", stale)
-    watched = differing(lambda user: user.watched)
-    yield Check(f"{len(users)} watchers saw every write once, in order", watched)
+    yield Check(f"none of {count + len(users):,} reads missed an acknowledged write", stale)
+    watched = differing(watchers, lambda user: user.watched)
+    yield Check(f"{len(watchers)} watchers saw every write once, in order", watched)
 
 
 def _loaded(daemon: Daemon) -> int:
