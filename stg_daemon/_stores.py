@@ -132,6 +132,7 @@ class AgentFiles:
         with file_errors():
             self._settle(path)
             if not path.exists():
+                database.remove_logs(path)
                 self.path(name, ".name").unlink(missing_ok=True)
                 sync(self._folder)  # An earlier attempt may have failed just here.
                 return False

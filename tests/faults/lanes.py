@@ -61,7 +61,7 @@ class Lane:
     @property
     def where(self):
         """What the paths of its files hold."""
-        return "scratch" if self.name == "backups" else f"/{self.name}."
+        return ".partial" if self.name == "backups" else f"/{self.name}."
 
     def take(self):
         self.pending = self.pending or next(self._script)

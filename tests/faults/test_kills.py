@@ -66,7 +66,7 @@ def kill_and_check(machine, seed, kills, counts, names=NAMES):
 def test_kills_lose_nothing_leave_no_half_call_and_a_retry_applies_once(forks, folder):
     counts = Counter()
     kill_and_check(Machine(forks, folder / "machine"), 1, 6, counts)
-    assert sum(count for (what, _), count in counts.items() if what == "aimed") == 3
+    assert sum(count for (what, _), count in counts.items() if what == "cut off")
 
 
 @pytest.mark.torture

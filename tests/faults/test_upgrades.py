@@ -7,6 +7,7 @@ from pathlib import Path
 import apsw
 import pytest
 
+from daemons import DaemonProcess
 from faults.forking import Machine
 from stg_api import DamagedStoreError
 from stg_engine import STGEngine
@@ -14,6 +15,13 @@ from stg_engine._format import MIGRATIONS
 
 FORMATS = Path(__file__).parent.parent / "engine" / "formats"
 FIXTURES = [FORMATS / f"version-{number + 1}.stg" for number in range(len(MIGRATIONS))]
+
+
+@pytest.fixture(scope="module")
+def common_daemon(tmp_path_factory):
+    """Not that of the other tests, since these leave agents that cannot be loaded."""
+    with DaemonProcess(tmp_path_factory.mktemp("faults") / "home") as running:
+        yield running
 
 
 def lasting(memory):
