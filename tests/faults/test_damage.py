@@ -16,8 +16,8 @@ PAGE_BYTES = 4_096
 NOW = 1_780_000_000.0
 
 
-def fill(memory, notes=60):
-    memory.write(items.episode(f"Note {n} " + "of some length " * 9) for n in range(notes))
+def fill(memory, notes=60, words=9):
+    memory.write(items.episode(f"Note {n} " + "of some length " * words) for n in range(notes))
     memory.write([items.fact("Ada", "London", "born in")], request_id="once")
     memory.connect("Ada", "London", 0.5)
     memory.reinforce("who is from there", useful=[memory.remember("The last note.")])
@@ -65,12 +65,15 @@ def common_daemon(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def crashed(tmp_path_factory):
-    """The folder of agents that a killed daemon left: `open` has writes that only its WAL holds."""
-    with DaemonProcess(tmp_path_factory.mktemp("crashed") / "home") as daemon:
-        fill(daemon.agent("closed"))
-        daemon.stop()
-        fill(daemon.start().agent("open"))
-    return daemon.home / "agents"
+    """A folder with a closed file, and an open one that has writes which only its WAL holds."""
+    live, folder = tmp_path_factory.mktemp("live"), tmp_path_factory.mktemp("crashed")
+    with STGEngine.open(folder / "closed.stg") as engine:
+        fill(engine)
+    with STGEngine.open(live / "open.stg") as engine:
+        fill(engine, words=60)
+        shutil.copytree(live, folder, dirs_exist_ok=True)
+    assert b"Note 22" not in (folder / "open.stg-wal").read_bytes()
+    return folder
 
 
 @pytest.fixture
@@ -129,7 +132,7 @@ def test_a_missing_wal_is_noticed(common_daemon, remote, place, tmp_path, repair
         shutil.move(tmp_path / "wal", wal)
     else:
         wal.touch()
-    assert len(remote.dump()) in ([62] if repair == "put back" else [60, 61])
+    assert len(remote.dump()) == (62 if repair == "put back" else 60)
 
 
 def test_a_wal_without_its_file_is_not_replayed_into_a_new_agent(remote, place):

@@ -80,4 +80,5 @@ def test_a_thousand_kills(forks, folder):
     print("\n" + "".join(f"{each:>14}" for each in ("call", *columns)))
     for kind in kinds:
         print(f"{kind:>14}" + "".join(f"{counts[each, kind]:>14,}" for each in columns))
-    assert all(counts["aimed", kind] >= 5 for kind in kinds if kind != "configure")
+    setting_up = {"configure", "tick"}  # These only give a dream something to do.
+    assert all(counts["aimed", kind] >= 5 for kind in set(kinds) - setting_up)
