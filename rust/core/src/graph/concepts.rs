@@ -166,7 +166,7 @@ pub enum Meaning {
 
 impl Graph {
     pub fn add_concept(&mut self, number: u64, stamp: Stamp, namespace: &str, name: &str) -> u32 {
-        let name_id = self.learn_name(name);
+        let name_id = self.learn_title(name);
         let concepts = &mut self.concepts;
         let concept = concepts.numbers.push(number);
         concepts.stamps.push(concept, stamp);
@@ -202,7 +202,7 @@ impl Graph {
 
     /// Adds an alias that no concept has.
     pub fn add_alias(&mut self, concept: u32, alias: &str) {
-        let name = self.learn_name(alias);
+        let name = self.learn_title(alias);
         self.concepts.alias_keys.insert(key(alias), concept);
         self.concepts.aliases.entry(concept).or_default().push(alias.to_owned());
         let aliased = self.concepts.aliased.entry(name).or_default();

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::{Graph, flag};
 use crate::ids::NONE;
-use crate::pool::{Interner, Lists, preload, trim, vec_bytes};
+use crate::pool::{Column, Interner, Lists, preload, trim, vec_bytes};
 use crate::proto::store::v1::Content;
 use crate::proto::v1::Kind;
 use crate::text::{Case, Gap, Word, composed, key, scan, without_qualifier};
@@ -26,6 +26,8 @@ pub struct Names {
     phrases: Interner,
     /// By word: bit n is set if a name of n + 1 words begins with it.
     lengths: Vec<u32>,
+    /// By word: whether a concept's name or an alias that is not in lower case ever began with it.
+    opens_capitalised: Column<bool>,
     /// By name, in order of slot. A memory is in at most one of the two.
     pub about: Lists,
     pub mentions: Lists,
@@ -110,7 +112,10 @@ impl Names {
     pub(super) fn resident_bytes(&self) -> usize {
         let lists = [&self.about, &self.mentions, &self.opened, &self.openers];
         let lists: usize = lists.into_iter().map(Lists::resident_bytes).sum();
-        self.phrases.resident_bytes() + vec_bytes(&self.lengths) + lists
+        self.phrases.resident_bytes()
+            + vec_bytes(&self.lengths)
+            + self.opens_capitalised.resident_bytes()
+            + lists
     }
 }
 
@@ -138,6 +143,16 @@ impl Graph {
     pub(super) fn learn_name(&mut self, spelling: &str) -> u32 {
         let phrase = phrase(spelling, |word| Some(self.lexicon.learn_word(word)));
         self.names.learn(&phrase.unwrap_or_default())
+    }
+
+    /// The same for a concept's name or an alias.
+    pub(super) fn learn_title(&mut self, spelling: &str) -> u32 {
+        let name = self.learn_name(spelling);
+        let first = self.names.words(name).next();
+        if let Some(first) = first.filter(|_| !spelling.starts_with(char::is_lowercase)) {
+            self.names.opens_capitalised.set(first, true);
+        }
+        name
     }
 
     /// The name that a spelling has, if anything ever had it.
@@ -285,7 +300,8 @@ impl Graph {
             let accept = |name, length: usize| {
                 self.is_title(name, lower) && !self.sure_terms(&words[at..at + length]).is_empty()
             };
-            let longest = (!(lower && cased)).then(|| self.names.longest(&words[at..], accept));
+            let may_match = !lower || (!cased && self.names.opens_capitalised.get(words[at].id));
+            let longest = may_match.then(|| self.names.longest(&words[at..], accept));
             let Some((name, length)) = longest.flatten() else {
                 at += 1;
                 continue;
