@@ -107,8 +107,8 @@ class Change(NamedTuple):
         if name == "SkillServiceRunRequest.timeout_s":  # Any longer one means the daemon's maximum.
             return not value > 0
         if isinstance(value, str):
-            is_key = name == "GetMemoryRequest.key"  # A key is taken as it is, spaces and all.
-            is_blank = not (value if is_key else value.strip()) and name in _NEVER_EMPTY
+            is_literal = name in ("GetMemoryRequest.key", "Token.agents")  # Spaces count in them.
+            is_blank = not (value if is_literal else value.strip()) and name in _NEVER_EMPTY
             return is_blank or (value == HUGE and name not in _ANY_LENGTH)
         if field.cpp_type in (Field.CPPTYPE_DOUBLE, Field.CPPTYPE_FLOAT):
             return not math.isfinite(value) or not (-1 <= value < 1e30 or name in _ANY_SIZE)
@@ -116,7 +116,9 @@ class Change(NamedTuple):
 
     def is_named_in(self, message):
         """Whether a message names the field, one that holds it, or what is wrong with it."""
-        if self.value in (HUGE, 2**63 - 1) and re.search("limit|at most|size_bytes", message):
+        if self.value in (HUGE, 2**63 - 1, 2**64 - 1) and re.search(
+            "limit|at most|size_bytes", message
+        ):
             return True
         if isinstance(self.value, str) and not self.value.strip() and "is empty" in message:
             return True

@@ -71,7 +71,10 @@ class Bench:
                 response = method.response.FromString(reply)
                 if method.request is v1.WatchRequest:
                     break
-                if method.request is v1.SkillServiceRunRequest and response.exit.error:
+                if (
+                    method.request is v1.SkillServiceRunRequest
+                    and response.exit.outcome in REFUSALS
+                ):
                     return REFUSALS[response.exit.outcome], response.exit.error
         except grpc.RpcError as failure:
             return failure.code().name, failure.details()
