@@ -4,12 +4,15 @@ import fcntl
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from stg_api import FailedPreconditionError, StorageError, wire
 from stg_api._files import sync
+
+_SWEEP_AGAIN_S = 0.1
 
 
 class Home:
@@ -22,6 +25,9 @@ class Home:
         self.socket = wire.socket_path(path)
         self.scratch = self.socket.parent / "scratch"
         """For files that need not outlive a call. Emptied at each start."""
+        self._litter: set[Path] = set()
+        self._sweeping = threading.Lock()
+        self._retry: threading.Timer | None = None
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -63,11 +69,31 @@ class Home:
     def scratch_folder(self) -> Iterator[Path]:
         """A folder for one call. Not even a power cut brings back what it held."""
         with file_errors():
+            folder = Path(tempfile.mkdtemp(dir=self.scratch))
             try:
-                with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-                    yield Path(folder)
+                yield folder
             finally:
+                self._litter.add(folder)
+                self._sweep()
+
+    def _sweep(self) -> None:
+        """No erasure reaches these files, so a removal that fails is tried until it works."""
+        with self._sweeping:
+            folders = self._litter.copy()
+            try:
+                for folder in filter(Path.exists, folders):
+                    shutil.rmtree(folder)
                 sync(self.scratch)
+            except OSError:
+                if self._retry is None or self._retry is threading.current_thread():
+                    self._retry = threading.Timer(_SWEEP_AGAIN_S, self._sweep)
+                    self._retry.daemon = True
+                    self._retry.start()
+                    return
+            else:
+                self._litter -= folders
+            if self._retry is threading.current_thread():
+                self._retry = None
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import signal
+import stat
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -168,8 +169,9 @@ class Disk:
             listing = dict.fromkeys(folders, "folder")
             for name in files:
                 with suppress(FileNotFoundError):
-                    if not name.endswith(".sock"):
-                        node = os.stat(path := f"{folder}/{name}").st_ino  # noqa: PTH116 (slow)
+                    found = os.lstat(path := f"{folder}/{name}")
+                    if stat.S_ISREG(found.st_mode):
+                        node = found.st_ino
                         if node != self._listings.get(folder, {}).get(name):
                             with suppress(FileExistsError):
                                 _link(path, self.notes / f"{node}.live")

@@ -105,6 +105,7 @@ def sweep(machine, kind, fault, ending, places=None):
                 if lane.pending:
                     lane.step()
                     lane.check()
+            wait_for(lambda: not list(machine.home.glob("run/scratch/tmp*")))
             check_erased(machine, [lane])
             if outcome is None:
                 break
@@ -219,6 +220,18 @@ def test_a_power_cut_does_not_undo_a_change_of_the_config(tmp_path):
             _config.set_values(disk.root, [("unload_after_s", str(value))])
         disk.cut_power()
         assert _config.value(disk.root, "unload_after_s") == value
+
+
+def test_a_scratch_copy_that_could_not_be_removed_goes_once_the_disk_allows(forks, folder):
+    with Machine(forks, folder / "machine").start("faulty") as machine:
+        machine.client.agent("a").remember("qzmarker")
+        machine.client.agent("a").save(folder / "a.stg")
+        machine.disk.plan("dead")
+        with pytest.raises(StorageError):
+            machine.client.agent("a").restore(folder / "a.stg")
+        assert list(machine.home.glob("run/scratch/*/*.stg"))
+        machine.disk.plan()
+        wait_for(lambda: not list(machine.home.glob("run/scratch/tmp*")))
 
 
 def test_an_agent_can_be_deleted_to_make_room_on_a_full_disk(forks, folder):
