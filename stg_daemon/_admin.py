@@ -80,7 +80,7 @@ async def _backup(call: "Call") -> None:
 
 async def _restore(call: "Call") -> Message:
     agents, name = call.daemon.agents, call.access.agent
-    with call.daemon.home.scratch_folder() as folder:
+    async with call.daemon.home.scratch_folder_in_task() as folder:
         path = folder / "backup.stg"
         await _receive_file(call, path)
         try:

@@ -5,9 +5,11 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
+
+import trio
 
 from stg_api import FailedPreconditionError, StorageError, wire
 from stg_api._files import sync
@@ -75,6 +77,17 @@ class Home:
             finally:
                 self._litter.add(folder)
                 self._sweep()
+
+    @asynccontextmanager
+    async def scratch_folder_in_task(self) -> AsyncIterator[Path]:
+        """The same, with its removal and sync off the loop."""
+        stack = ExitStack()
+        try:
+            with file_errors():
+                yield stack.enter_context(self.scratch_folder())
+        finally:
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(stack.close)
 
     def _sweep(self) -> None:
         """No erasure reaches these files, so a removal that fails is tried until it works."""

@@ -31,7 +31,7 @@ async def _import(call: "Call") -> None:
     converted = importers.as_it_is(data, file)
     if converted is None:
         # The folder is ours to remove, since a cancelled worker is killed.
-        with call.daemon.home.scratch_folder() as folder:
+        async with call.daemon.home.scratch_folder_in_task() as folder:
             arguments = (data, file.SerializeToString(), agents.clock(), folder)
             work = Detached(importers.convert, arguments)
             converted = await _detached.run(work, call.daemon.processes, READING_CAPS)
