@@ -61,6 +61,10 @@ def _count(case: Case) -> str:
     return str(len(case.store.facts))
 
 
+def _noted(case: Case) -> str:
+    return case.statement.replace("::mod(", '::mod(note="checked", ')
+
+
 _ANSWERS = (
     Feature(
         "recall",
@@ -280,6 +284,22 @@ _WRITES = (
         cli=lambda c: ["watch", "--json"],
         lacking=(LIBRARY, WASM),
         watched=True,
+    ),
+    Feature(
+        "merge",
+        lambda m, c: m.merge(_noted(c)),
+        cli=lambda c: ["merge", _noted(c)],
+        before=lambda m, c: m.ingest_stl(c.statement),
+    ),
+    Feature(
+        "add an alias",
+        lambda m, c: m.add_alias(f"the {c.question}", c.name),
+        cli=lambda c: ["alias", "add", f"the {c.question}", c.name],
+    ),
+    Feature(
+        "connect",
+        lambda m, c: m.connect(c.id, c.name),
+        cli=lambda c: ["connect", c.id, c.name],
     ),
     Feature("pin", lambda m, c: m.pin(c.id), cli=lambda c: ["pin", c.id]),
     Feature(
