@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
 
+from google.protobuf.message import Message
+
 from stg_api import InvalidArgumentError, v1
 from stg_engine._native import Core
 
@@ -47,6 +49,23 @@ def _in_core(method: str) -> Handler:
     return handle
 
 
+def _erasing(method: str, request_type: type[Message]) -> Handler:
+    erase = _in_core(method)
+
+    def handle(core: Core, request: bytes, now: float, caller: Caller) -> Reply:
+        # Passing over a newer client's condition would erase more than it asked for.
+        known = request_type.FromString(request)
+        size = known.ByteSize()
+        known.DiscardUnknownFields()
+        if known.ByteSize() != size:
+            raise InvalidArgumentError(
+                f"{method} has a field that this release does not know: upgrade stg-daemon"
+            )
+        return erase(core, request, now, caller)
+
+    return handle
+
+
 def _propagate(core: Core, request: bytes, now: float, caller: Caller) -> Reply:
     return core.propagate(request, now, caller.learn)
 
@@ -73,10 +92,10 @@ def _run_analysis(graph: bytes, limit: int) -> bytes:
 
 
 _CORE_CALLS = (
-    *("Write", "Merge", "Pin", "AddAlias", "RemoveAlias", "Forget"),
+    *("Write", "Merge", "Pin", "AddAlias", "RemoveAlias"),
     *("Recall", "BatchRecall", "Search", "GetContext"),
     *("Reinforce", "Select", "LearnPath", "Coactivate", "Stimulate"),
-    *("Tick", "Dream", "Prune", "Purge"),
+    *("Tick", "Dream", "Prune"),
     *("GetMemory", "ListMemories", "GetNode", "BatchGetNodes", "ListConcepts", "ListAliases"),
     *("FindPaths", "GetHistory", "ListConflicts", "GetGraph", "GetStats"),
     *("GetSettings", "Configure", "RunJob", "GetSchedule"),
@@ -85,6 +104,8 @@ _CORE_CALLS = (
 
 HANDLERS: dict[str, Handler] = {
     **{method: _in_core(method) for method in _CORE_CALLS},
+    "Forget": _erasing("Forget", v1.ForgetRequest),
+    "Purge": _erasing("Purge", v1.PurgeRequest),
     "Propagate": _propagate,
     "Analyze": _analyze,
 }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from stg_api import InvalidArgumentError, items
+from stg_api import InvalidArgumentError, items, v1
 from stg_engine import STGEngine
 
 MARKER = "zqxmarker"
@@ -105,3 +105,15 @@ def test_memory_levels_off_under_endless_replacing(engine):
         sizes.append(engine.get_stats()["resident_bytes"])
     assert max(sizes) < 1_500_000
     assert len(engine.recall("text").memories) == 1
+
+
+@pytest.mark.parametrize("kind", [v1.ForgetRequest, v1.PurgeRequest])
+def test_a_condition_from_a_newer_client_does_not_widen_an_erasure(engine, clock, kind):
+    engine.remember("Ada likes tea")
+    clock.jump(days=400)
+    engine.dream()
+    request = kind(filter={"kinds": [v1.KIND_EPISODE]})
+    request.filter.MergeFromString(b"\xb8\x3e\x01")  # Field 999 is 1.
+    with pytest.raises(InvalidArgumentError, match="does not know"):
+        engine.call(request, v1.ForgetResponse)
+    assert len(engine.dump()) == 1
