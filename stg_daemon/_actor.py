@@ -32,6 +32,7 @@ from stg_engine import Agent, Models, Store
 
 TRACE_DELAY_S = 0.75  # Leaves the commit a quarter of the promised second.
 _SLICE_S = 0.001  # How long a turn keeps the loop before others get it.
+_GROUP_BYTES = 1 << 20  # Of one commit, or the first of many large writes waits for the last.
 _STORE_THREADS = 32  # Mostly asleep in fsync.
 _WORK_THREADS = 16  # Apart from those, so that slow calls never hold up a commit.
 _MODEL_THREADS = 16  # Mostly waiting for a model, and so apart from both.
@@ -255,9 +256,16 @@ class Actor:
         # None of these has been answered, so any order is fair, and this one needs one commit.
         tickets.sort(key=lambda ticket: ticket.writes)
         yield_at = time.perf_counter() + _SLICE_S
+        group_bytes = 0
         for ticket in tickets:
-            if self._held and not ticket.writes:
+            if (
+                self._held
+                and not self._failed
+                and (group_bytes > _GROUP_BYTES or not ticket.writes)
+            ):
                 await self._commit(agent)
+                group_bytes = 0
+            group_bytes += ticket.size_bytes
             if self._failed:
                 break
             if not ticket.is_wanted():

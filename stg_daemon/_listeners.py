@@ -25,13 +25,19 @@ _LAST_REPLIES_S = 1.0  # How long replies get to leave a server that stops.
 # When calls come faster than Python can even refuse them, gRPC cancels a method's past these.
 # That takes a burst as large as a mailbox, and is read in about two seconds.
 _UNREAD_CALLS = 5_000
+# Even cancelling takes time, so past these a client keeps its calls. All its watches count too.
+_CONNECTION_CALLS = 16_384
 
 _OPTIONS = (
     ("grpc.max_receive_message_length", wire.MAX_REQUEST_BYTES),
     ("grpc.server.max_pending_requests", _UNREAD_CALLS),
     ("grpc.server.max_pending_requests_hard_limit", _UNREAD_CALLS),
+    ("grpc.max_concurrent_streams", _CONNECTION_CALLS),
     ("grpc.so_reuseport", 0),
+    ("grpc.enable_channelz", 0),
 )
+# Measuring a connection's bandwidth takes pings, which only a real network repays.
+_UNIX_OPTIONS = (*_OPTIONS, ("grpc.http2.bdp_probe", 0))
 _TCP_OPTIONS = (
     *_OPTIONS,
     # By default a peer that vanished keeps its upload or its skill's place for two hours.
@@ -90,7 +96,7 @@ class Listeners:
             await self._checks.set(name, health_pb2.HealthCheckResponse.SERVING)
         tokens = None if local else self._daemon.tokens
         standard = StandardServices(self._checks, list(services), tokens)
-        server = grpc.aio.server(options=_OPTIONS if local else _TCP_OPTIONS)
+        server = grpc.aio.server(options=_UNIX_OPTIONS if local else _TCP_OPTIONS)
         for name, handlers in (services | standard.handlers()).items():
             # Each registered method has its own queue, so a flood of one leaves the others free.
             server.add_registered_method_handlers(name, handlers)

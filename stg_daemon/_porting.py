@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import trio
 from google.protobuf.message import Message
 
-from stg_api import InvalidArgumentError, v1, wire
+from stg_api import InvalidArgumentError, v1
 from stg_daemon import _detached
 from stg_daemon._mailbox import Ticket
 from stg_daemon._parts import add_part
@@ -68,11 +68,8 @@ async def _export(call: "Call") -> None:
     if is_foreign:
         work = Detached(exporters.convert, (data, format, agents.clock()))
         data, notes = await _detached.run(work, call.daemon.processes)
-    response = v1.ExportResponse(size_bytes=len(data), notes=notes)
-    for start in range(0, max(len(data), 1), wire.FILE_PART_BYTES):
-        response.data = data[start : start + wire.FILE_PART_BYTES]
+    for response in exporters.in_parts(data, notes):
         await call.send([response.SerializeToString()])
-        response.Clear()
 
 
 HANDLERS: "dict[type[Message], Handler]" = {v1.ImportRequest: _import, v1.ExportRequest: _export}

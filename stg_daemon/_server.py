@@ -30,6 +30,7 @@ from stg_daemon._tokens import Tokens
 _WANTED_OPEN_FILES = 10_240  # The most that macOS grants.
 _STORING_S = 50  # For the last commits of a stop.
 _LONGEST_STOP_S = 365 * 86_400
+_GC_OBJECTS = 20_000  # At the default of 700, a few calls in flight set off a collection.
 
 _log = logging.getLogger(__name__)
 
@@ -81,6 +82,7 @@ class _Server:
         if _load_settings(self.daemon.home) != self.daemon.settings:
             self._hangup.set()  # `stg config set` came just now, and found no daemon to tell.
         gc.freeze()  # Or each full collection walks all that was imported, while callers wait.
+        gc.set_threshold(_GC_OBJECTS)
         self._announce("serving")
         self._nursery.start_soon(self._notifier.feed_watchdog)
         self._nursery.start_soon(self._reload_on_hangup)

@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Self, TypeAlias, TypeVar
+from typing import Self, TypeAlias, TypeVar, cast
 
 from google.protobuf.message import Message
 
@@ -110,13 +110,11 @@ class STGEngine(Memory):
         return response.FromString(reply() if isinstance(reply, Detached) else reply)
 
     def stream(self, request: Message, response: type[Response]) -> Iterator[Response]:
-        reply: Reply
         if isinstance(request, v1.ImportRequest):
-            reply = [self._import(request).SerializeToString()]
-        elif isinstance(request, v1.ExportRequest):
-            reply = [self._export(request).SerializeToString()]
-        else:
-            reply = self._handle(request)
+            return cast(Iterator[Response], iter([self._import(request)]))
+        if isinstance(request, v1.ExportRequest):
+            return cast(Iterator[Response], self._export(request))
+        reply = self._handle(request)
         assert isinstance(reply, list)
         return map(response.FromString, reply)
 
@@ -128,12 +126,12 @@ class STGEngine(Memory):
         )
         return v1.ImportResponse(stage=v1.IMPORT_STAGE_DONE, report=report)
 
-    def _export(self, request: v1.ExportRequest) -> v1.ExportResponse:
+    def _export(self, request: v1.ExportRequest) -> Iterator[v1.ExportResponse]:
         data = self._with_agent(lambda agent, now: agent.core.export(now), writes=False)
         notes: list[str] = []
         if exporters.needs_converting(request.format):
             data, notes = exporters.convert(data, request.format, self._clock())
-        return v1.ExportResponse(data=data, size_bytes=len(data), notes=notes)
+        return exporters.in_parts(data, notes)
 
     def _handle(self, request: Message) -> Reply:
         method = METHODS[type(request)]

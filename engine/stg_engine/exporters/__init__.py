@@ -1,9 +1,11 @@
 """Turns our own export into the formats of other programs. None of it needs an agent."""
 
-from stg_api import InvalidArgumentError, v1
+from collections.abc import Iterator
+
+from stg_api import InvalidArgumentError, v1, wire
 from stg_engine.exporters._snapshot import Snapshot
 
-__all__ = ["convert", "needs_converting"]
+__all__ = ["convert", "in_parts", "needs_converting"]
 
 
 def needs_converting(format: v1.FileFormat) -> bool:
@@ -24,3 +26,12 @@ def convert(export: bytes, format: v1.FileFormat, now: float) -> tuple[bytes, li
         from stg_engine.exporters._graphml import write  # networkx is slow to import.
     data, losses = write(snapshot)
     return data, [f"{loss}: {count:,}." for loss, count in losses.items() if count]
+
+
+def in_parts(data: bytes, notes: list[str]) -> Iterator[v1.ExportResponse]:
+    """Yields the responses that carry a file. Small copies reuse memory, where one large cannot."""
+    response = v1.ExportResponse(size_bytes=len(data), notes=notes)
+    for start in range(0, max(len(data), 1), wire.FILE_PART_BYTES):
+        response.data = data[start : start + wire.FILE_PART_BYTES]
+        yield response
+        response = v1.ExportResponse()
