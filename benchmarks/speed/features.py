@@ -11,6 +11,8 @@ from benchmarks.speed.store import BATCH, Case
 Http: TypeAlias = tuple[str, dict[str, Any] | None]
 """A path, and the body to post."""
 
+_STEM_LETTERS = 6
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -46,7 +48,8 @@ def _get(path: str, **query: str) -> Http:
 
 
 def _any_word(case: Case) -> str:
-    return case.question.replace(" ", "|")
+    """Any form of one of the question's words, since they match by their stems."""
+    return "|".join(word[:_STEM_LETTERS] for word in case.question.split())
 
 
 def _name(case: Case) -> str:

@@ -2,12 +2,13 @@
 
 import itertools
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from benchmarks.speed.corpus import Corpus, Fact
 from benchmarks.speed.processes import Daemon, Worker, check
@@ -17,6 +18,7 @@ from benchmarks.speed.store import Store
 TARGET_SIZE = 100_000
 """The size at which most targets are set."""
 
+_TURNS = 10
 _WARM_UP_QUERIES = 2
 _REPEATS = 5
 
@@ -78,6 +80,16 @@ class Run:
         with self.worker("client") as worker:
             worker.call("connect", str(daemon.home))
             yield worker
+
+    def in_turns(
+        self, workers: Sequence[Worker], method: str, queries: list[Any]
+    ) -> list[list[float]]:
+        """Returns each worker's seconds. They take turns, since a machine's speed drifts."""
+        seconds: list[list[float]] = [[] for _ in workers]
+        for turn in range(_TURNS):
+            for worker, own in zip(workers, seconds, strict=True):
+                own += worker.ask(method, queries[turn::_TURNS], self.cap_s / _TURNS)
+        return seconds
 
     def latency(self, worker: Worker, method: str, queries: list[str]) -> Figure:
         """Asks each query once, in order, until the cap. The first few only warm up."""

@@ -21,6 +21,7 @@ from stg_api import METHODS, items, v1, wire
 _AGENT = "glosses"
 _EMPTY = "empty grpc.aio handler"
 _BATCH = 100
+_CPU_TURNS = 4  # Few, so that each is long enough for the daemon to store its traces.
 _LOAD_FACTOR = 3  # CPU time is counted in steps of 10 ms, so a load needs more calls.
 _QUERIES_A_COMMAND = 30  # So that the default number of queries gives a p99.
 
@@ -51,11 +52,14 @@ class _Served:
 def _recall_cpu(served: _Served) -> Iterator[Row]:
     questions = served.new_questions(served.run.queries * _LOAD_FACTOR)
     requests = [v1.RecallRequest(question=each, limit=10, learn=True) for each in questions]
-    ours, floor = served.drive_both([load.call(_AGENT, request) for request in requests])
-    answers = map(v1.RecallResponse.FromString, ours.replies)
-    check(all(answer.memories for answer in answers), "a recall found nothing")
-    encoded = [request.SerializeToString() for request in requests]
-    in_process_s = served.library.call("recall_cpu_s", encoded)
+    ours_s = floor_s = in_process_s = 0.0
+    for turn in range(_CPU_TURNS):
+        some = requests[turn::_CPU_TURNS]
+        ours, floor = served.drive_both([load.call(_AGENT, request) for request in some])
+        answers = map(v1.RecallResponse.FromString, ours.replies)
+        check(all(answer.memories for answer in answers), "a recall found nothing")
+        ours_s, floor_s = ours_s + ours.server_cpu_s, floor_s + floor.server_cpu_s
+        in_process_s += served.library.call("recall_cpu_s", [it.SerializeToString() for it in some])
 
     def per_call(seconds: float) -> Figure:
         return Figure(seconds / len(questions) * 1e6, "µs")
@@ -63,26 +67,24 @@ def _recall_cpu(served: _Served) -> Iterator[Row]:
     yield aside(Row("CPU for one Recall, in process", per_call(in_process_s)))
     yield within(
         "Server CPU for one Recall, beyond its cost in process",
-        per_call(ours.server_cpu_s - in_process_s),
+        per_call(ours_s - in_process_s),
         _EMPTY,
-        per_call(floor.server_cpu_s),
+        per_call(floor_s),
         Target(2.5, 1.5),
     )
 
 
 def _batch_recall(served: _Served) -> Iterator[Row]:
     questions = served.new_questions(served.run.queries * _LOAD_FACTOR)
-    batches = [questions[at : at + _BATCH] for at in range(0, len(questions), _BATCH)]
-
-    def per_question(worker: Worker) -> Figure:
-        seconds = worker.ask("batch_recall", batches, served.run.cap_s)
-        return latency([each / len(batch) for each, batch in zip(seconds, batches, strict=False)])
-
+    size = min(_BATCH, len(questions))
+    batches = [questions[at : at + size] for at in range(0, len(questions) - size + 1, size)]
+    timed = served.run.in_turns([served.client, served.library], "batch_recall", batches)
+    remote, in_process = (latency([each / size for each in seconds]) for seconds in timed)
     yield within(
         f"A question through BatchRecall, {_BATCH} a call",
-        per_question(served.client),
+        remote,
         "the same in process",
-        per_question(served.library),
+        in_process,
         Target(2, 1.3),
     )
 

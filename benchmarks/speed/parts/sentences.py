@@ -1,11 +1,11 @@
 """Plain sentences beside text search: bulk ingest and recall."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from benchmarks.speed import corpus
 from benchmarks.speed.processes import Worker
-from benchmarks.speed.report import Figure, Row, Target, aside, beats
+from benchmarks.speed.report import Figure, Row, Target, aside, beats, latency
 from benchmarks.speed.run import TARGET_SIZE, Run
 
 _INGEST = "Ingest and commit"
@@ -28,26 +28,29 @@ def _rows(run: Run, source: corpus.Corpus, size: int) -> Iterator[Row]:
         _PHRASES: list(islice(corpus.phrases(sentences), run.queries)),
     }
 
-    def figures(worker: Worker, new_place: Callable[[], str], *settle: str) -> dict[str, Figure]:
-        rate, _ = run.ingest(worker, "ingest_sentences", sentences, len(sentences), new_place)
+    def filled(worker: Worker, *settle: str) -> Figure:
+        rate, _ = run.ingest(worker, "ingest_sentences", sentences, len(sentences), run.new_path)
         for method in settle:
             worker.call(method)
-        recalls = {work: run.latency(worker, "recall", each) for work, each in queries.items()}
-        return {_INGEST: rate} | recalls
+        return rate
 
-    peers = {}
-    with run.worker("library") as worker:
-        ours = figures(worker, run.new_path, "refresh_gravity")
-    with run.worker("tantivy_peer") as worker:
-        peers["tantivy"] = figures(worker, run.new_path)
-    with run.worker("fts5_peer") as worker:
-        peers["FTS5"] = figures(worker, run.new_path, "optimize")
+    with (
+        run.worker("library") as library,
+        run.worker("tantivy_peer") as tantivy,
+        run.worker("fts5_peer") as fts5,
+    ):
+        rates = [filled(library, "refresh_gravity"), filled(tantivy), filled(fts5, "optimize")]
+        figures = {_INGEST: rates} | {
+            work: list(map(latency, run.in_turns([library, tantivy, fts5], "recall", each)))
+            for work, each in queries.items()
+        }
 
     for work in (_KEYWORDS, _PHRASES, _INGEST):
         label = f"{work}, {len(sentences):,} sentences of {source.name}"
-        for peer, theirs in peers.items():
+        ours, *peers = figures[work]
+        for peer, theirs in zip(("tantivy", "FTS5"), peers, strict=True):
             target = _TARGETS.get((work, peer)) if held else None
-            yield aside(beats(label, ours[work], peer, theirs[work], target))
+            yield aside(beats(label, ours, peer, theirs, target))
 
 
 def measure(run: Run) -> Iterator[Row]:
